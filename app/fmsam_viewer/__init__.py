@@ -1,0 +1,1 @@
+"""The fmsam desktop viewer."""

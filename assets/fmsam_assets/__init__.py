@@ -1,0 +1,1 @@
+"""Bundled checkpoints, the demo clip and the icon."""

@@ -1,0 +1,24 @@
+"""The table of commands, and the one place where errors become messages."""
+
+import sys
+
+import typer
+
+from fmsam.errors import FmsamError
+
+app = typer.Typer(
+    help="Forecast human motion.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+# Commands, one line each.
+
+
+def main() -> None:
+    try:
+        app()
+    except (FmsamError, OSError) as error:
+        sys.exit(f"fmsam: {error}")

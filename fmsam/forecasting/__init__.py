@@ -1,0 +1,1 @@
+"""From a clip and a model to a forecast."""

@@ -1,0 +1,68 @@
+"""What every model offers, be it a checkpoint, a reference or someone's forecast file."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fmsam.errors import FmsamError
+from fmsam.forecasting.forecast import NOTHING_MUTED, Forecast, MemoryMode, Muting
+from fmsam.motion.clip import Clip
+from fmsam.motion.mapping import JointMapping
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str  # a bundled name, or the name of the file or run folder
+    title: str  # such as "FMS-AM" or "GA-MIN-style"
+    architecture: str
+    task: str | None = None  # None for a model that takes its task from the clip
+    digest: str = ""  # SHA-256 of the file
+    parameters: int = 0
+    trained_slots: int = 0  # 0 for a model with no memory
+    online_slots: int = 0
+    action_names: tuple[str, ...] = ()
+    training: dict[str, Any] = field(default_factory=dict)  # preset, steps, epochs, seconds, device
+
+
+class ClipForecaster(ABC):
+    """A model opened on one clip. Origins can be asked for in any order, with the same result."""
+
+    info: ModelInfo
+    reference: Clip  # the truth, on the forecast's joints and in the clip's own frame
+    origin_times: np.ndarray
+    horizon_times: np.ndarray
+    observed_duration: float  # seconds from the first observed frame to the origin
+
+    @abstractmethod
+    def forecast(
+        self,
+        origins: np.ndarray | None = None,
+        memory: MemoryMode = "online",
+        muted: Muting = NOTHING_MUTED,
+        inspect: bool = False,
+    ) -> Forecast:
+        """Forecast from these indices into `origin_times`, or from all of them."""
+
+    def remembered(self, slot: int, origin: int) -> np.ndarray:
+        """The motion (horizon, joints, 3) that a slot recalls, continued from an origin's pose."""
+        raise FmsamError(f"{self.info.name} has no memory")
+
+
+class Model(ABC):
+    info: ModelInfo
+
+    @abstractmethod
+    def open(self, clip: Clip, mapping: JointMapping | None = None) -> ClipForecaster:
+        """Prepare to forecast a clip on demand."""
+
+    def forecast(
+        self, clip: Clip, memory: MemoryMode = "online", mapping: JointMapping | None = None
+    ) -> Forecast:
+        """Forecast from every model frame that has enough history."""
+        return self.open(clip, mapping).forecast(memory=memory)
+
+    def slot_keys(self) -> np.ndarray:
+        """Unit vectors (trained slots, features), whose products are the slots' similarities."""
+        raise FmsamError(f"{self.info.name} has no memory")

@@ -1,0 +1,1 @@
+"""Tasks: everything between a clip and a network's tensors, and the way back."""

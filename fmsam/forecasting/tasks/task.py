@@ -1,0 +1,56 @@
+"""The contract between clips and networks."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Tensor
+
+from fmsam.forecasting.tasks.track import Track
+from fmsam.models.network import Layout
+from fmsam.motion.clip import Clip
+from fmsam.motion.mapping import JointMapping
+
+
+class Frame:
+    """Each window's frame of reference. This one leaves poses (batch, frames, joints, 3) as is."""
+
+    def to_local(self, poses: Tensor) -> Tensor:
+        return poses
+
+    def to_track(self, poses: Tensor) -> Tensor:
+        return poses
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """Training, evaluation and forecasting all go the same way:
+
+    clip -> `track` -> windows -> `frame_of(observed).to_local` -> network -> `to_track`
+    -> `restore` -> forecast.
+
+    The three fields are all that a checkpoint stores of a task.
+    """
+
+    name: str
+    joint_names: tuple[str, ...]
+    layout: Layout
+
+    @abstractmethod
+    def track(self, clip: Clip, mapping: JointMapping | None = None) -> Track:
+        """Put a clip on this task's joints, or raise an error that names the missing ones."""
+
+    @abstractmethod
+    def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
+        """Turn futures from these clip frames into poses of `track.reference`'s joints."""
+
+    def frame_of(self, observed: Tensor) -> Frame:
+        """Runs inside a captured training step: see `Network` for what that rules out."""
+        return Frame()
+
+    def vary(self, windows: Tensor) -> Tensor:
+        """Randomly vary training windows (observed frames first), before `frame_of`.
+
+        Mirroring is the sampler's job. Runs inside a captured training step.
+        """
+        return windows

@@ -1,0 +1,49 @@
+"""A clip on a task's joints, and the windows that are cut from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fmsam.models.network import Layout
+from fmsam.motion.clip import Clip
+from fmsam.motion.resampling import FRAME_TOLERANCE, poses_at
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Poses stay at the clip's own rate, and windows are sampled from them at the task's.
+
+    Each origin is one of the clip's frames, so that interpolation never reaches past it.
+    """
+
+    poses: np.ndarray  # (frames, task joints, 3) float32, NaN in gaps
+    reference: Clip  # the truth on the joints that forecasts return, in the clip's own frame
+    layout: Layout
+    first_frame: int = 0
+
+    @property
+    def step(self) -> float:
+        """Clip frames per task frame."""
+        return self.reference.fps / self.layout.fps
+
+    @cached_property
+    def origins(self) -> np.ndarray:
+        """The clip frames from which a forecast can be made, about one per task frame."""
+        history = (self.layout.observed - 1) * self.step
+        ticks = np.arange(self.first_frame + history, len(self.poses) - 0.5, self.step)
+        frames = np.unique(np.ceil(ticks - FRAME_TOLERANCE).astype(np.int64))
+        frames = frames[frames < len(self.poses)]
+        gaps_before = np.r_[0, np.isnan(self.poses).any(axis=(1, 2)).cumsum()]
+        starts = np.floor(frames - history + FRAME_TOLERANCE).astype(np.int64)
+        return frames[gaps_before[frames + 1] == gaps_before[starts]]
+
+    def observed(self, origins: np.ndarray) -> np.ndarray:
+        """Finite poses (origins, observed, joints, 3), made from no frame after the origin."""
+        offsets = np.arange(1 - self.layout.observed, 1) * self.step
+        return poses_at(self.poses, origins[:, None] + offsets)
+
+    def future(self, origins: np.ndarray) -> np.ndarray:
+        """True poses (origins, horizon, joints, 3); NaN in gaps and past the end."""
+        offsets = np.arange(1, self.layout.horizon + 1) * self.step
+        return poses_at(self.poses, origins[:, None] + offsets)

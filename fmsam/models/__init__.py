@@ -1,0 +1,1 @@
+"""Torch modules that map observed poses to future ones."""

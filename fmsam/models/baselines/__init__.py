@@ -1,0 +1,1 @@
+"""The methods that FMS-AM is compared with."""

@@ -1,0 +1,1 @@
+"""FMS-AM: a multi-scale GCN with factorised features and a three-head memory."""

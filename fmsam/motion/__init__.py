@@ -1,0 +1,1 @@
+"""Motion in one convention: metres, seconds, right-handed, Y up, NaN for missing."""

@@ -1,0 +1,38 @@
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+OUTSIDE_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def outside(name):
+    if not (OUTSIDE_DATA / name).exists():
+        pytest.skip(f"needs the outside data {name}")
+    return OUTSIDE_DATA / name
+
+
+def unpacked(name, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(name)
+    with tarfile.open(outside(f"{name}.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / name
+
+
+@pytest.fixture(scope="session")
+def cmu_benchmark():
+    return outside("cmu-benchmark")
+
+
+@pytest.fixture(scope="session")
+def cmu_world(tmp_path_factory):
+    return unpacked("cmu-world", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def sample_formats(tmp_path_factory):
+    return unpacked("formats", tmp_path_factory)
