@@ -1,5 +1,6 @@
 """What the training loop and the forecaster expect of a network."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -87,6 +88,9 @@ class Network(nn.Module):
 
     def calibrate(self, sample: Batch) -> None:
         """Take statistics from a few thousand training windows, once, before the first step."""
+
+    def memorise(self, batches: Iterable[Batch]) -> None:
+        """Store what unvaried training windows teach, in evaluation mode, before a checkpoint."""
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         """Named scalar terms. The loop minimises "total" and logs all."""
