@@ -1,0 +1,102 @@
+"""An orbiting camera, and the projection that it gives."""
+
+from dataclasses import dataclass, replace
+from math import cos, radians, sin
+
+import numpy as np
+
+Point = tuple[float, float, float]
+
+PRESETS = {  # (yaw, pitch) in degrees
+    "default": (35.0, 14.0),
+    "front": (0.0, 0.0),
+    "side": (90.0, 0.0),
+    "back": (180.0, 0.0),
+    "top": (0.0, 90.0),
+}
+
+_FOCAL_LENGTH = 3.4  # in half heights of the picture: a 33 degree field of view
+_FRAMED_HEIGHT = 1.55  # figure sizes that fit in a viewport at zoom 1
+_NARROWEST = 0.8  # Below this aspect ratio, the width limits the figure instead.
+_DEGREES_PER_DRAG = 200.0
+_ZOOM_PER_STEP = 1.15
+_ZOOM_LIMITS = (0.05, 20.0)
+NEAR = 0.05  # of the distance to the target
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Its distances are in sizes of the figure, so one camera suits a hand and a horse.
+
+    Drags are in viewport heights, rightwards and downwards.
+    """
+
+    yaw: float = PRESETS["default"][0]
+    pitch: float = PRESETS["default"][1]
+    zoom: float = 1.0
+    pan: Point = (0.0, 0.0, 0.0)
+    orthographic: bool = False
+    anchor: Point | None = None  # the place in the room to look at; None follows the figure
+
+    def orbited(self, right: float, down: float) -> "Camera":
+        yaw = (self.yaw - right * _DEGREES_PER_DRAG) % 360
+        pitch = min(max(self.pitch + down * _DEGREES_PER_DRAG, -10.0), 90.0)
+        return replace(self, yaw=yaw, pitch=pitch)
+
+    def panned(self, right: float, down: float) -> "Camera":
+        shift = np.array([-right, down, 0.0]) @ self.axes() * _FRAMED_HEIGHT / self.zoom
+        return replace(self, pan=tuple((shift + self.pan).tolist()))
+
+    def zoomed(self, steps: float) -> "Camera":
+        """Move closer by this many notches of a mouse wheel."""
+        return replace(self, zoom=float(np.clip(self.zoom * _ZOOM_PER_STEP**steps, *_ZOOM_LIMITS)))
+
+    def framed(self, centre: Point) -> "Camera":
+        """Fill the view with the figure, which is now at `centre`."""
+        anchor = None if self.anchor is None else centre
+        return replace(self, zoom=1.0, pan=(0.0, 0.0, 0.0), anchor=anchor)
+
+    def preset(self, name: str) -> "Camera":
+        yaw, pitch = PRESETS[name]
+        return replace(self, yaw=yaw, pitch=pitch)
+
+    def axes(self) -> np.ndarray:
+        """Rows of unit vectors: to the picture's right, to its top, and into it."""
+        yaw, pitch = radians(self.yaw), radians(self.pitch)
+        return np.array(
+            [
+                [cos(yaw), 0.0, -sin(yaw)],
+                [-sin(pitch) * sin(yaw), cos(pitch), -sin(pitch) * cos(yaw)],
+                [-cos(pitch) * sin(yaw), -sin(pitch), -cos(pitch) * cos(yaw)],
+            ]
+        )
+
+    def projection(self, centre: Point, size: float, width: int, height: int) -> "Projection":
+        """Look at a figure of `size` metres around `centre`, in a viewport of these pixels."""
+        target = np.add(self.anchor or centre, np.multiply(self.pan, size))
+        aspect = width / height
+        half_height = size * _FRAMED_HEIGHT / 2 / self.zoom * max(1.0, _NARROWEST / aspect)
+        reach = np.array([half_height * aspect, half_height, half_height * _FOCAL_LENGTH])
+        matrix = np.eye(4)
+        matrix[:3, :3] = self.axes() / reach[:, None]
+        matrix[:3, 3] = (0, 0, 1) - matrix[:3, :3] @ target
+        if not self.orthographic:
+            matrix[3] = matrix[2]
+        return Projection(matrix, width, height, target)
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    matrix: np.ndarray  # world to clip space, but for a linear depth that is 1 at the target
+    width: int
+    height: int
+    target: np.ndarray
+
+    def depths(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.matrix[2, :3] + self.matrix[2, 3]
+
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """Where points (..., 3) fall, from the viewport's top left; NaN behind the camera."""
+        clip = points @ self.matrix[:, :3].T + self.matrix[:, 3]
+        divisor = np.where(clip[..., 3:] > NEAR, clip[..., 3:], np.nan)
+        return (clip[..., :2] / divisor * (1, -1) + 1) * (self.width / 2, self.height / 2)

@@ -1,0 +1,85 @@
+"""Colours, and the options that decide what is drawn."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from PIL import ImageColor
+
+ThemeName = Literal["dark", "light"]
+Arrangement = Literal["grid", "overlay"]
+Rgba = tuple[float, float, float, float]
+
+# Okabe and Ito's palette, which stays distinct with every common kind of colour blindness.
+MODEL_COLORS = ("#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#0072B2")
+# From no error to the most. It darkens steadily, so it reads in grey too.
+ERROR_COLORS = ("#FCF4B6", "#FDB863", "#F0623C", "#B5174F")
+
+
+@dataclass(frozen=True)
+class Theme:
+    background: str
+    floor: str
+    grid: str
+    truth: str
+    text: str
+    faint_text: str
+    plate: str  # behind labels, and between viewports
+    highlight: str  # the picked joint, and what a slot remembers
+    shadow: float  # the share of light that a shadow takes
+
+
+THEMES: dict[ThemeName, Theme] = {
+    "dark": Theme(
+        background="#16191F",
+        floor="#2D333E",
+        grid="#434B5A",
+        truth="#B4BAC4",
+        text="#ECEFF4",
+        faint_text="#98A1B0",
+        plate="#272C36",
+        highlight="#F0E442",
+        shadow=0.5,
+    ),
+    "light": Theme(
+        background="#FBFCFD",
+        floor="#E6EAEF",
+        grid="#C6CDD7",
+        truth="#9097A3",
+        text="#1B2029",
+        faint_text="#5F6877",
+        plate="#E9ECF1",
+        highlight="#6A3DE8",
+        shadow=0.24,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    arrangement: Arrangement = "grid"
+    theme: ThemeName = "dark"
+    ghosts: bool = False  # faint poses from along the whole forecast
+    trails: bool = True  # the paths of the limbs' ends, or of the picked joint
+    error_colors: bool = False
+    labels: bool = True
+    floor: bool = True
+    picked_joint: str | None = None
+
+
+def model_color(index: int) -> str:
+    return MODEL_COLORS[index % len(MODEL_COLORS)]
+
+
+@cache
+def rgba(color: str, alpha: float = 1.0) -> Rgba:
+    red, green, blue = ImageColor.getrgb(color)[:3]
+    return red / 255, green / 255, blue / 255, alpha
+
+
+def error_rgba(shares: np.ndarray) -> np.ndarray:
+    """Colours (..., 4) for errors, given as shares of the scale's top."""
+    stops = np.linspace(0, 1, len(ERROR_COLORS))
+    channels = zip(*map(rgba, ERROR_COLORS), strict=True)
+    return np.stack([np.interp(shares, stops, channel) for channel in channels], axis=-1)
