@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from math import floor, log10
 from typing import Literal
 
 import numpy as np
@@ -83,3 +84,9 @@ def error_rgba(shares: np.ndarray) -> np.ndarray:
     stops = np.linspace(0, 1, len(ERROR_COLORS))
     channels = zip(*map(rgba, ERROR_COLORS), strict=True)
     return np.stack([np.interp(shares, stops, channel) for channel in channels], axis=-1)
+
+
+def round_number(value: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten."""
+    decade = 10.0 ** floor(log10(value))
+    return min((step * decade for step in (1, 2, 5, 10)), key=lambda near: abs(log10(near / value)))

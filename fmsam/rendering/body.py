@@ -1,0 +1,114 @@
+"""A skeleton as capsules: rows of start, radius, end, shadow and colour."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fmsam.motion.clip import Clip
+
+START, RADIUS, END, SHADOW, COLOR = slice(0, 3), 3, slice(4, 7), 7, slice(8, 12)
+COLUMNS = 12
+
+# In sizes of the figure:
+_BONE_RADIUS = 0.0135
+_MARKER_RADIUS = 0.0095
+_HEAD_RADIUS = 0.047
+_MOST_STRETCH = 0.25  # A link that changes more, as from a fixed root to the hips, is no bone.
+_LIMB_LENGTH = 0.12
+_MOST_TRAILS = 8
+
+
+def capsules(
+    starts: np.ndarray, ends: np.ndarray, radii: ArrayLike, colors: ArrayLike, shadow: float = 0.0
+) -> np.ndarray:
+    rows = np.empty((len(starts), COLUMNS), np.float32)
+    rows[:, START], rows[:, RADIUS], rows[:, END] = starts, radii, ends
+    rows[:, SHADOW], rows[:, COLOR] = shadow, colors
+    return rows
+
+
+def sample_poses(clip: Clip, count: int = 64) -> np.ndarray:
+    """A few poses from all along the clip."""
+    last = len(clip.positions) - 1
+    frames = np.linspace(min(clip.first_motion_frame, last), last, count)
+    return clip.positions[frames.round().astype(int)]
+
+
+class Body:
+    """Which capsules a skeleton has, and how thick. Missing joints give rows with NaN."""
+
+    def __init__(self, clip: Clip, size: float) -> None:
+        sample = sample_poses(clip)
+        parents = np.array(clip.parents)
+        lengths = np.linalg.norm(sample - sample[:, parents], axis=-1)
+        longest = np.nan_to_num(np.fmax.reduce(lengths, axis=0))
+        stretch = longest - np.nan_to_num(np.fmin.reduce(lengths, axis=0))
+        parents[stretch > _MOST_STRETCH * size] = -1
+        longest[parents < 0] = 0.0
+
+        self._children = np.flatnonzero(parents >= 0)
+        self._parents = parents[self._children]
+        reach = _reach(parents, longest)
+        # Fingers are thin because little hangs from them; a short piece of spine is not.
+        radii = np.clip(0.085 * reach, 0.3 * _BONE_RADIUS * size, _BONE_RADIUS * size)
+        self._bone_radii = radii[self._children]
+        jointed = np.isin(np.arange(len(parents)), np.r_[self._children, self._parents])
+        self.joint_radii = np.where(jointed, 1.3 * radii, _MARKER_RADIUS * size)
+        self._shown_joints = np.flatnonzero((longest > 0.03 * size) | (parents < 0))
+        self._head = _head_joints(clip.joint_names, parents)
+        self._head_radius = _HEAD_RADIUS * size
+        self.tips = _limb_ends(parents, reach, _LIMB_LENGTH * size)
+
+    @property
+    def has_bones(self) -> bool:
+        return len(self._children) > 0
+
+    def bones(self, pose: np.ndarray, colors: ArrayLike, shadow: float = 0.0) -> np.ndarray:
+        """Limbs and head. `colors` is one RGBA, or one for each joint."""
+        colors = np.broadcast_to(colors, (len(pose), 4))
+        children = self._children
+        rows = capsules(
+            pose[self._parents], pose[children], self._bone_radii, colors[children], shadow
+        )
+        if not len(self._head):
+            return rows
+        centre = pose[self._head].mean(axis=0, keepdims=True)
+        head = capsules(centre, centre, self._head_radius, colors[self._head[0]], shadow)
+        return np.concatenate([rows, head])
+
+    def solid(self, pose: np.ndarray, colors: ArrayLike) -> np.ndarray:
+        """Limbs, head, joints and loose markers, with shadows."""
+        colors = np.broadcast_to(colors, (len(pose), 4))
+        shown = self._shown_joints
+        points, shadow = pose[shown], 0.0 if self.has_bones else 1.0
+        balls = capsules(points, points, self.joint_radii[shown], colors[shown], shadow)
+        return np.concatenate([self.bones(pose, colors, shadow=1.0), balls])
+
+
+def _reach(parents: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """For each joint, the length of its bone and of the longest chain that hangs from it."""
+    children = np.flatnonzero(parents >= 0)
+    beyond = np.zeros(len(parents))
+    for _ in children:
+        before = beyond.copy()
+        np.maximum.at(beyond, parents[children], (lengths + beyond)[children])
+        if np.array_equal(before, beyond):
+            break
+    return lengths + beyond
+
+
+def _limb_ends(parents: np.ndarray, reach: np.ndarray, limb_length: float) -> np.ndarray:
+    """The last joint of each long chain: a wrist, not five fingertips."""
+    in_limb = (reach > limb_length) & (parents >= 0)
+    ends = np.setdiff1d(np.flatnonzero(in_limb), parents[in_limb])
+    return ends[:_MOST_TRAILS]
+
+
+def _head_joints(names: tuple[str, ...], parents: np.ndarray) -> np.ndarray:
+    """The head's joint and its only child, if the skeleton has one head."""
+    named = [joint for joint, name in enumerate(names) if "head" in name.lower()]
+    bases = [joint for joint in named if parents[joint] >= 0 and parents[joint] not in named]
+    if len(bases) != 1:
+        return np.empty(0, int)
+    children = np.flatnonzero(parents == bases[0])
+    crown = children if len(children) == 1 else np.intersect1d(children, named)
+    return np.r_[bases, crown].astype(int)

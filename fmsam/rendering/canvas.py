@@ -1,0 +1,69 @@
+"""Scenes as arrays of pixels, drawn with no window."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from importlib.metadata import entry_points
+
+import numpy as np
+from OpenGL import GL
+
+from fmsam.errors import FmsamError
+from fmsam.rendering.renderer import Renderer
+from fmsam.rendering.scene import Scene
+
+CONTEXT_GROUP = "fmsam.offscreen_contexts"
+
+
+class Canvas:
+    """A framebuffer of one size, in the current context."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._renderer = Renderer()
+        largest = int(GL.glGetIntegerv(GL.GL_MAX_RENDERBUFFER_SIZE))
+        if max(width, height) > largest:
+            raise FmsamError(f"{width}x{height} is too large: this OpenGL draws {largest} a side")
+        self._size = (width, height)
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
+        for attachment, storage in (
+            (GL.GL_COLOR_ATTACHMENT0, GL.GL_RGBA8),
+            (GL.GL_DEPTH_ATTACHMENT, GL.GL_DEPTH_COMPONENT16),
+        ):
+            buffer = GL.glGenRenderbuffers(1)
+            GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, buffer)
+            GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, storage, width, height)
+            GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, attachment, GL.GL_RENDERBUFFER, buffer)
+
+    def render(self, scene: Scene, transparent: bool = False) -> np.ndarray:
+        """Premultiplied RGBA bytes (rows from the top, columns, 4)."""
+        self._renderer.draw(scene, transparent)
+        pixels = np.empty((*self._size[::-1], 4), np.uint8)
+        GL.glReadPixels(0, 0, *self._size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels)
+        return pixels[::-1]
+
+    @property
+    def device(self) -> str:
+        return GL.glGetString(GL.GL_RENDERER).decode()
+
+    def close(self) -> None:
+        self._renderer.close()
+
+
+@contextmanager
+def open_canvas(width: int, height: int) -> Iterator[Canvas]:
+    """A canvas with an OpenGL context of its own, for use in this thread."""
+    with _offscreen_context(), closing(Canvas(width, height)) as canvas:
+        yield canvas
+
+
+def _offscreen_context() -> AbstractContextManager[None]:
+    if sys.platform != "linux":
+        # macOS and Windows have no EGL. The viewer's package supplies a Qt surface instead.
+        return entry_points(group=CONTEXT_GROUP)["qt"].load()()
+    try:
+        from fmsam.rendering.egl import current_context
+    except ImportError as error:
+        raise FmsamError(
+            "drawing without a window needs libEGL (Debian and Ubuntu: apt install libegl1)"
+        ) from error
+    return current_context()

@@ -1,0 +1,122 @@
+"""The figures of one moment, as capsules: truth, forecasts, ghosts and trails."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fmsam.motion.clip import Clip
+from fmsam.rendering.body import RADIUS, capsules
+from fmsam.rendering.layer import Future, Layer
+from fmsam.rendering.playback import Moment
+from fmsam.rendering.stage import Stage
+from fmsam.rendering.style import THEMES, ViewOptions, error_rgba, rgba, round_number
+
+_TRUTH_THICKNESS = 0.86  # so that a perfect forecast covers the truth, and does not flicker with it
+_TRAIL_RADIUS = 0.0024  # in sizes of the figure
+_GHOSTS = 3
+
+
+@dataclass
+class Figure:
+    """Capsules to draw, and the joints that a click can pick."""
+
+    parts: list[np.ndarray] = field(default_factory=list)
+    joints: list[tuple[tuple[str, ...], np.ndarray]] = field(default_factory=list)
+
+    def __add__(self, other: "Figure") -> "Figure":
+        return Figure(self.parts + other.parts, self.joints + other.joints)
+
+
+def error_scale(stage: Stage) -> float:
+    """The error in metres that gets the last colour. It is the same all along a clip."""
+    return round_number(stage.size / 8)
+
+
+class Cast:
+    def __init__(self, stage: Stage, moment: Moment, options: ViewOptions) -> None:
+        self._stage = stage
+        self._moment = moment
+        self._options = options
+        self._theme = THEMES[options.theme]
+
+    def truth(self, references: list[Clip]) -> Figure:
+        """The recording. Loose markers get the bones of a model's skeleton as well."""
+        clip = self._stage.clip
+        clips = [clip] if self._stage.body(clip).has_bones else [clip, *references[:1]]
+        figure = Figure()
+        for each in clips:
+            pose = each.poses_at(np.array([self._moment.time]))[0]
+            figure += self._solid(each, pose, rgba(self._theme.truth), _TRUTH_THICKNESS)
+        return figure
+
+    def forecast(self, layer: Layer, future: Future | None) -> Figure:
+        figure = Figure()
+        if future is None or self._moment.horizon < 0:
+            return figure
+        time = self._moment.time
+        if future.covers(time):
+            figure += self._solid(
+                future.reference, future.pose_at(time), self._colors(layer, future)
+            )
+        if self._options.trails:
+            figure.parts.append(self._trails(future, future.poses, layer.color))
+        if self._options.ghosts:
+            figure.parts += self._ghosts(future, layer.color)
+        if layer.remembered is not None:
+            figure.parts += self._remembered(layer)
+        return figure
+
+    def true_trails(self, future: Future | None) -> Figure:
+        if future is None or not self._options.trails or self._moment.horizon < 0:
+            return Figure()
+        poses = future.reference.poses_at(future.times)
+        return Figure([self._trails(future, poses, self._theme.truth)])
+
+    def _solid(
+        self, clip: Clip, pose: np.ndarray, colors: np.ndarray | tuple, thickness: float = 1.0
+    ) -> Figure:
+        body = self._stage.body(clip)
+        parts = [body.solid(pose, colors)]
+        parts[0][:, RADIUS] *= thickness
+        if self._options.picked_joint in clip.joint_names:
+            joint = clip.joint_names.index(self._options.picked_joint)
+            point, radius = pose[joint : joint + 1], 1.6 * thickness * body.joint_radii[joint]
+            parts.append(capsules(point, point, radius, rgba(self._theme.highlight)))
+        return Figure(parts, [(clip.joint_names, pose)])
+
+    def _colors(self, layer: Layer, future: Future) -> np.ndarray | tuple:
+        if not self._options.error_colors:
+            return rgba(layer.color)
+        shares = future.errors_at(self._moment.time) / error_scale(self._stage)
+        return np.where(np.isnan(shares)[:, None], rgba(layer.color), error_rgba(shares))
+
+    def _trails(self, future: Future, poses: np.ndarray, color: str) -> np.ndarray:
+        names, picked = future.reference.joint_names, self._options.picked_joint
+        tips = self._stage.body(future.reference).tips
+        paths = poses[:, [names.index(picked)] if picked in names else tips]
+        colors = np.tile(rgba(color), (len(paths) - 1, paths.shape[1], 1))
+        colors[..., 3] = np.where(future.times[1:] <= self._moment.time, 0.8, 0.35)[:, None]
+        return capsules(
+            paths[:-1].reshape(-1, 3),
+            paths[1:].reshape(-1, 3),
+            _TRAIL_RADIUS * self._stage.size,
+            colors.reshape(-1, 4),
+        )
+
+    def _ghosts(self, future: Future, color: str) -> list[np.ndarray]:
+        body = self._stage.body(future.reference)
+        times = np.linspace(future.times[0], future.times[-1], _GHOSTS + 1)[1:]
+        ghosts = [body.bones(future.pose_at(time), rgba(color, 0.22)) for time in times]
+        for ghost in ghosts:
+            ghost[:, RADIUS] *= 0.7
+        return ghosts
+
+    def _remembered(self, layer: Layer) -> list[np.ndarray]:
+        memory = layer.future(self._moment, layer.remembered)
+        if memory is None:
+            return []
+        color = self._theme.highlight
+        pose = memory.pose_at(self._moment.time)
+        solid = self._stage.body(memory.reference).solid(pose, rgba(color))
+        solid[:, RADIUS] *= 0.7
+        return [solid, self._trails(memory, memory.poses, color)]

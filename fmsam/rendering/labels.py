@@ -1,0 +1,140 @@
+"""What is written over the picture: names, errors, and whether this is a forecast."""
+
+from dataclasses import dataclass
+from math import isnan
+
+import numpy as np
+
+from fmsam.rendering.lettering import coverage, shortened
+from fmsam.rendering.style import Rgba, Theme, error_rgba, rgba
+
+_MARGIN = 16
+_LINE = 24
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A rounded rectangle, in pixels from the picture's top left."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    color: Rgba
+    radius: float = 0.0
+
+
+@dataclass(frozen=True)
+class Text:
+    left: int
+    top: int
+    text: str
+    size: int
+    bold: bool
+    color: Rgba
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of a viewport's legend."""
+
+    title: str
+    color: str
+    value: str
+
+
+def millimetres(metres: float) -> str:
+    if isnan(metres):
+        return "no truth"
+    return f"{1000 * metres:.1f} mm" if metres < 0.00995 else f"{1000 * metres:.0f} mm"
+
+
+class Labels:
+    """Collects plates and text. Sizes are in points, which are `scale` pixels each."""
+
+    def __init__(self, theme: Theme, width: int, height: int, scale: float) -> None:
+        self.plates: list[Plate] = []
+        self.texts: list[Text] = []
+        self._theme = theme
+        self._width, self._height, self._scale = width / scale, height / scale, scale
+
+    def legend(self, entries: list[Entry], left_px: int, top_px: int, width_px: int) -> None:
+        """Names in a viewport's top left corner, with their values in a column beside them."""
+        left, middle = left_px / self._scale + _MARGIN, top_px / self._scale + _MARGIN + 8
+        room = width_px / self._scale - 2 * _MARGIN - 18
+        value_room = max(self._length(text, 14) for text in ["000 mm", *(e.value for e in entries)])
+        title_room = max(room - value_room - 12, room / 2)
+        titles = [self._fitted(entry.title, 14, title_room, bold=True) for entry in entries]
+        column = max((self._length(title, 14, bold=True) for title in titles), default=0) + 12
+        for entry, title in zip(entries, titles, strict=True):
+            self._dot(left, middle, entry.color)
+            self._text(left + 18, middle, title, 14, self._theme.text, bold=True)
+            value = self._fitted(entry.value, 14, room - column + 4)
+            self._text(left + 18 + column, middle, value, 14, self._theme.faint_text)
+            middle += _LINE
+
+    def cue(self, horizon: float, progress: float) -> None:
+        """Observed or forecast, and how far ahead, at the bottom centre."""
+        theme = self._theme
+        width, height = 176, 34
+        left, top = (self._width - width) / 2, self._height - _MARGIN - height + 4
+        if horizon <= 0:
+            self._plate(left, top, width, height, rgba(theme.plate, 0.92), 9)
+            start = left + (width - self._length("Observed", 13)) / 2
+            self._text(start, top + height / 2, "Observed", 13, theme.faint_text)
+            return
+        self._plate(left, top, width, height, rgba(theme.plate, 0.92), 9)
+        self._text(left + 14, top + 14, "Forecast", 13, theme.text, bold=True)
+        ahead = f"+{1000 * horizon:.0f} ms"
+        self._text(left + width - 13 - self._length(ahead, 13), top + 14, ahead, 13, theme.text)
+        self._plate(left + 14, top + 25, width - 28, 3, rgba(theme.grid), 1.5)
+        filled = max((width - 28) * min(progress, 1.0), 3)
+        self._plate(left + 14, top + 25, filled, 3, rgba(theme.text), 1.5)
+
+    def footer(self, entries: list[tuple[str, str]]) -> None:
+        """Colours and their meanings, upwards from the bottom left, as far as the cue allows."""
+        room = self._width / 2 - 88 - _MARGIN - 24
+        middle = self._height - _MARGIN - 13
+        for text, color in entries if room > 60 else []:
+            self._dot(_MARGIN, middle, color)
+            self._text(
+                _MARGIN + 18, middle, self._fitted(text, 12, room), 12, self._theme.faint_text
+            )
+            middle -= 20
+
+    def error_key(self, top_of_scale: float) -> None:
+        steps, width = 16, 96
+        left, top = self._width - _MARGIN - width, self._height - _MARGIN - 6
+        for step, color in enumerate(error_rgba(np.linspace(0, 1, steps))):
+            self._plate(left + step * width / steps, top, width / steps, 6, tuple(color))
+        end = f"{1000 * top_of_scale:g} mm"
+        self._text(left, top - 10, "0", 11, self._theme.faint_text)
+        self._text(left + width - self._length(end, 11), top - 10, end, 11, self._theme.faint_text)
+
+    def _dot(self, left: float, middle: float, color: str) -> None:
+        self._plate(left, middle - 5, 10, 10, rgba(color), 5)
+
+    def _plate(
+        self, left: float, top: float, width: float, height: float, color: Rgba, radius: float = 0
+    ) -> None:
+        x, y, right, bottom = (
+            round(edge * self._scale) for edge in (left, top, left + width, top + height)
+        )
+        self.plates.append(Plate(x, y, right - x, bottom - y, color, radius * self._scale))
+
+    def _text(
+        self, left: float, middle: float, text: str, size: int, color: str, bold: bool = False
+    ) -> None:
+        if text:
+            pixels = self._pixels(size)
+            top = round(middle * self._scale - len(coverage(text, pixels, bold)) / 2)
+            self.texts.append(Text(round(left * self._scale), top, text, pixels, bold, rgba(color)))
+
+    def _fitted(self, text: str, size: int, room: float, bold: bool = False) -> str:
+        return shortened(text, self._pixels(size), bold, int(room * self._scale))
+
+    def _length(self, text: str, size: int, bold: bool = False) -> float:
+        return coverage(text, self._pixels(size), bold).shape[1] / self._scale
+
+    def _pixels(self, size: int) -> int:
+        return max(round(size * self._scale), 4)

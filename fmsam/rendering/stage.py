@@ -1,0 +1,103 @@
+"""Where a clip's figure is, how large it is, and where its floor lies."""
+
+import numpy as np
+
+from fmsam.motion.clip import Clip
+from fmsam.rendering.body import Body, sample_poses
+from fmsam.rendering.camera import Point
+
+_TRACK_RATE = 15.0  # samples a second of the figure's path
+_FOLLOW_SECONDS = 0.8
+_RISE_SECONDS = 2.0  # slower, so that a jump leaves the ground instead of sinking the floor
+_STAND_SECONDS = 0.15
+_STRAY = 5.0  # times the usual distance from the figure, beyond which a marker is scenery
+_SOLE = 0.016  # of the figure's size, between its lowest joint and the floor
+_SMALLEST_WALKER = 0.6  # metres
+
+
+class Stage:
+    """A clip, measured once. Poses are drawn raised by `lift`, which puts the floor at Y = 0."""
+
+    def __init__(self, clip: Clip) -> None:
+        self.clip = clip
+        sample = sample_poses(clip)
+        joints = _figure_joints(sample)
+        self.size, height = _dimensions(sample[:, joints])
+        self._bodies: dict[tuple[object, ...], Body] = {}
+
+        stride = max(1, round(clip.fps / _TRACK_RATE))
+        first = min(clip.first_motion_frame, len(clip.positions) - 1)
+        low, high = _bounds(clip.positions[first::stride][:, joints])
+        rate = clip.fps / stride
+        self._times = first / clip.fps + np.arange(len(low)) / rate
+        lowest = _bridged(low[:, 1])
+        if self._is_pinned(sample):
+            floor = _smoothed(lowest, _STAND_SECONDS * rate)
+        else:
+            floor = np.full_like(lowest, np.percentile(lowest, 10))
+        self._lifts = _SOLE * self.size - floor
+        middle = (low + high) / 2
+        self._path = (
+            _smoothed(_bridged(middle[:, 0]), _FOLLOW_SECONDS * rate),
+            _smoothed(lowest - floor, _RISE_SECONDS * rate) + height / 2,
+            _smoothed(_bridged(middle[:, 2]), _FOLLOW_SECONDS * rate),
+        )
+
+    def centre(self, time: float) -> Point:
+        """The figure's middle, moving smoothly enough for a camera to follow."""
+        x, y, z = (float(np.interp(time, self._times, axis)) for axis in self._path)
+        return x, y, z
+
+    def lift(self, time: float) -> float:
+        return float(np.interp(time, self._times, self._lifts))
+
+    def body(self, clip: Clip) -> Body:
+        """The shape of the clip itself, or of a model's reference for it."""
+        key = (clip.joint_names, clip.parents)
+        if key not in self._bodies:
+            self._bodies[key] = Body(clip, self.size)
+        return self._bodies[key]
+
+    def _is_pinned(self, sample: np.ndarray) -> bool:
+        """A body that hangs from a still root has to be stood on the floor frame by frame."""
+        roots = sample[:, np.array(self.clip.parents) < 0]
+        return self.size > _SMALLEST_WALKER and bool(np.ptp(roots, axis=0).max() < 1e-4)
+
+
+def _figure_joints(poses: np.ndarray) -> np.ndarray:
+    """The joints that travel with the figure, unlike a marker left on the floor."""
+    masked = np.ma.masked_invalid(poses)
+    offsets = masked - np.ma.median(masked, axis=1, keepdims=True)
+    distances = np.ma.median(np.sqrt((offsets**2).sum(axis=-1)), axis=0)
+    near = np.ma.filled(distances <= _STRAY * np.ma.median(distances), False)
+    return np.flatnonzero(near) if near.any() else np.arange(poses.shape[1])
+
+
+def _bounds(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    by_axis = np.ascontiguousarray(poses.transpose(0, 2, 1))
+    return np.fmin.reduce(by_axis, axis=-1), np.fmax.reduce(by_axis, axis=-1)
+
+
+def _dimensions(poses: np.ndarray) -> tuple[float, float]:
+    """The figure's longest side and its height, when it is stretched out."""
+    low, high = _bounds(poses)
+    sides = (high - low)[np.isfinite(low).all(axis=1)]
+    if not sides.any():
+        return 1.0, 0.0
+    longest = np.percentile(sides.max(axis=1), 85) or sides.max()
+    return float(longest), float(np.percentile(sides[:, 1], 85))
+
+
+def _bridged(values: np.ndarray) -> np.ndarray:
+    known = np.flatnonzero(np.isfinite(values))
+    if not len(known):
+        return np.zeros(len(values))
+    return np.interp(np.arange(len(values)), known, values[known])
+
+
+def _smoothed(values: np.ndarray, reach: float) -> np.ndarray:
+    # Reflecting about the end points keeps a runner in the picture there too.
+    samples = max(1, round(reach))
+    window = np.hanning(2 * samples + 1)
+    padded = np.pad(values, samples, mode="reflect", reflect_type="odd")
+    return np.convolve(padded, window / window.sum(), mode="valid")
