@@ -1,10 +1,27 @@
 """A recording of joint positions."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from fmsam.motion.resampling import poses_at
+
+Basis = Literal["from the file", "inferred from the body", "assumed", "given"]
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """How a file's numbers were understood, and on what basis."""
+
+    format: str = "clip file"
+    metres_per_unit: float = 1.0
+    unit_basis: Basis = "from the file"
+    up: str = "y"  # the file's axis that points up, such as "z" or "-y"
+    up_basis: Basis = "from the file"
+    fps_basis: Basis = "from the file"
+    repairs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +36,21 @@ class Clip:
     first_motion_frame: int = 0  # 1 after a leading T-pose
     benchmark: str | None = None  # "cmu" or "h36m" for that benchmark's own clips
     synthetic: bool = False
+    assumptions: Assumptions = Assumptions()
+    # (frames, 3, 3) from exponential-map text, as Human3.6M's positions alone do not fix them.
+    root_rotations: np.ndarray | None = None
 
     @property
     def duration(self) -> float:
         """Seconds from the first frame to the last."""
         return (len(self.positions) - 1) / self.fps
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """Frame spans (gaps, 2), start and stop, that lack a joint which other frames have."""
+        missing = np.isnan(self.positions[..., 0])
+        incomplete = (missing & ~missing.all(axis=0)).any(axis=1)
+        return np.flatnonzero(np.diff(incomplete, prepend=False, append=False)).reshape(-1, 2)
 
     def poses_at(self, times: np.ndarray | float) -> np.ndarray:
         """Poses (..., joints, 3) at seconds from the first frame; NaN outside the clip."""

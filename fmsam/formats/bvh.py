@@ -1,0 +1,137 @@
+"""Biovision hierarchy files. An End Site becomes a joint named `<parent>_End`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from fmsam.formats.faults import Malformed, check_counts, check_nesting, quoted
+from fmsam.formats.rates import rate_from
+from fmsam.formats.raw_motion import RawMotion, count_repairs, join_poses
+from fmsam.formats.text import Line, NumberRows, finite_number, open_lines
+from fmsam.motion.kinematics import forward_kinematics, from_euler, identity
+
+_CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation", "scale")}
+# A brace, or the text between braces. A name is one piece even if it holds a keyword.
+_STATEMENT = re.compile(r"[{}]|OFFSET[-+.,\de\s]+(?=\sCHANNELS)|[^{}\s][^{}]*", re.IGNORECASE)
+
+
+@dataclass
+class _Joint:
+    name: str
+    parent: int
+    offset: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
+    channels: list[tuple[str, int]] = field(default_factory=list)  # each one's kind and column
+
+
+def read_bvh(path: Path) -> RawMotion:
+    with open_lines(path) as lines:
+        joints = _read_hierarchy(lines)
+        declared_frames = _read_setting(lines, "Frames")
+        frame_time = _read_setting(lines, "Frame Time")
+        rows = NumberRows(sum(len(joint.channels) for joint in joints))
+        if not rows.width:
+            raise Malformed("it holds no motion: none of its joints has a channel")
+        positions = join_poses((_pose(joints, block) for block in rows.blocks(lines)), len(joints))
+    return RawMotion(
+        positions,
+        [joint.name for joint in joints],
+        [joint.parent for joint in joints],
+        fps=rate_from(frame_time) if frame_time > 0 else None,
+        repairs=rows.repairs + count_repairs("frames", declared_frames, len(positions)),
+    )
+
+
+def _statements(lines: Iterator[Line]) -> Iterator[tuple[int, str, str]]:
+    """Each statement's line, keyword and remainder."""
+    for line, text in lines:
+        if not text.lstrip().startswith(("#", "//")):
+            for statement in _STATEMENT.findall(text.strip()):
+                keyword, *remainder = statement.split(maxsplit=1)
+                yield line, keyword, "".join(remainder).strip()
+
+
+def _read_hierarchy(lines: Iterator[Line]) -> list[_Joint]:
+    joints: list[_Joint] = []
+    nest: list[int] = []
+    columns = line = 0
+    awaits_brace = False
+    for line, word, remainder in _statements(lines):
+        keyword = word.upper()
+        if awaits_brace != (keyword == "{"):
+            expected = "'{'" if awaits_brace else "a joint's name"
+            raise Malformed(f"expected {expected}, found {quoted(word)}", line)
+        awaits_brace = False
+        if keyword in ("ROOT", "JOINT") or (keyword == "END" and nest):
+            parent = nest[-1] if nest else -1
+            name = f"{joints[parent].name}_End" if keyword == "END" else remainder
+            joints.append(_Joint(name, parent))
+            check_counts(0, len(joints), line)
+            awaits_brace = True
+        elif keyword == "{":
+            nest.append(len(joints) - 1)
+            check_nesting(len(nest), line)
+        elif keyword == "}" and nest:
+            nest.pop()
+        elif keyword == "OFFSET" and nest:
+            joints[nest[-1]].offset = _read_offset(remainder, line)
+        elif keyword == "CHANNELS" and nest:
+            kinds = _read_channels(remainder, line)
+            joints[nest[-1]].channels += [(kind, columns + i) for i, kind in enumerate(kinds)]
+            columns += len(kinds)
+        elif keyword == "MOTION" and joints:
+            if nest:
+                raise Malformed(f"joint {quoted(joints[nest[-1]].name)} lacks its '}}'", line)
+            return joints
+        elif keyword != "HIERARCHY":
+            expected = "a joint, OFFSET, CHANNELS or '}'" if nest else "HIERARCHY, ROOT or MOTION"
+            raise Malformed(f"expected {expected}, found {quoted(word)}", line)
+    raise Malformed("it holds no motion: the file ends before its MOTION section", line)
+
+
+def _read_offset(text: str, line: int) -> list[float]:
+    offset = [finite_number(word, line) for word in text.split()]
+    if len(offset) != 3:
+        raise Malformed(f"OFFSET needs 3 numbers, found {len(offset)}", line)
+    return offset
+
+
+def _read_channels(text: str, line: int) -> list[str]:
+    count, *kinds = text.lower().split() or [""]
+    if finite_number(count, line) != len(kinds):
+        raise Malformed(f"CHANNELS says {quoted(count)} but lists {len(kinds)}", line)
+    if unknown := [kind for kind in kinds if kind not in _CHANNELS]:
+        raise Malformed(f"unknown channel {quoted(unknown[0])}", line)
+    return kinds
+
+
+def _read_setting(lines: Iterator[Line], name: str) -> float:
+    line, text = next(lines, (0, ""))
+    found = re.fullmatch(name.replace(" ", r"\s*") + r"\s*:?\s*(\S+)", text.strip(), re.IGNORECASE)
+    if not found:
+        instead = quoted(text.strip()) if text else "the end of the file"
+        raise Malformed(f"expected '{name}:' and a number, found {instead}", line)
+    return finite_number(found[1], line)
+
+
+def _pose(joints: list[_Joint], rows: np.ndarray) -> np.ndarray:
+    values = rows.T.astype(np.float32, order="C")
+    offsets = np.empty((3, len(joints), len(rows)), np.float32)
+    offsets[:] = np.transpose([joint.offset for joint in joints])[..., None]
+    by_order = defaultdict(list)
+    for index, joint in enumerate(joints):
+        for kind, column in joint.channels:
+            if kind.endswith("position"):
+                offsets["xyz".index(kind[0]), index] = values[column]
+        if turns := [(kind[0], column) for kind, column in joint.channels if "rotation" in kind]:
+            axes, columns = zip(*turns, strict=True)
+            by_order["".join(axes)].append((index, columns))
+
+    rotations = identity(offsets.shape[1:])
+    for order, members in by_order.items():
+        indices, columns = zip(*members, strict=True)
+        rotations[:, :, indices] = from_euler(order, np.radians(values[np.transpose(columns)]))
+    return forward_kinematics([joint.parent for joint in joints], offsets, rotations)

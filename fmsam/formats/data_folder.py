@@ -1,0 +1,152 @@
+"""Which recordings a folder holds, whose they are, and which are held out."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from fmsam.errors import FmsamError
+from fmsam.formats.cmu_benchmark import cmu_benchmark_files
+from fmsam.formats.faults import Malformed, quoted, reading
+from fmsam.formats.readers import FORMATS
+from fmsam.formats.text import likely_delimiter, open_lines, split_cells
+from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS
+
+Split = Literal["train", "validation", "test"]
+
+_LIST_NAME = "clips.csv"
+_SPLITS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_H36M_FILE = re.compile(r"(?:.*/)?S(1|5|6|7|8|9|11)/([a-z]+)_[12]\.\w+")
+_H36M_HELD_OUT: dict[str, Split] = {"11": "validation", "5": "test"}
+_CMU_FILE = re.compile(r"(?:.*/)?((train|test)/(\w+)/\w+)\.\w+")
+_HELD_OUT_SHARE = 0.1  # for each of validation and test
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    subject: str | None = None
+    action: str | None = None
+    split: Split = "train"
+
+
+def find_recordings(folder: Path | str) -> list[Recording]:
+    """By its clips.csv, else by a benchmark's layout, else every clip in it. No clip is opened."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise FmsamError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
+    lists = [path for path in folder.iterdir() if path.name.lower() == _LIST_NAME]
+    if lists:
+        return _listed(lists[0])
+    paths = _clip_paths(folder)
+    if not paths:
+        raise FmsamError(f"{folder}: it holds no motion files ({', '.join(FORMATS)})")
+    return _cmu_layout(paths) or _h36m_layout(paths) or _any_layout(folder, paths)
+
+
+def _clip_paths(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in FORMATS
+        and path.name.lower() != _LIST_NAME
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and path.is_file()
+    )
+
+
+def _cmu_layout(paths: list[Path]) -> list[Recording]:
+    subjects = {entry.file.removesuffix(".txt"): entry.subject for entry in cmu_benchmark_files()}
+    found = {
+        match[1]: Recording(path, subjects[match[1]], match[3], _SPLITS[match[2]])
+        for path in paths
+        if (match := _CMU_FILE.fullmatch(path.absolute().as_posix())) and match[1] in subjects
+    }
+    return _if_typical(list(found.values()), paths)
+
+
+def _h36m_layout(paths: list[Path]) -> list[Recording]:
+    found = {
+        path.with_suffix(""): Recording(
+            path, f"S{match[1]}", match[2], _H36M_HELD_OUT.get(match[1], "train")
+        )
+        for path in paths
+        if (match := _H36M_FILE.fullmatch(path.absolute().as_posix()))
+        and match[2] in BENCHMARK_SKELETONS["h36m"].actions
+    }
+    return _if_typical(list(found.values()), paths)
+
+
+def _if_typical(found: list[Recording], paths: list[Path]) -> list[Recording]:
+    """A benchmark's folder may hold a few strays; a folder of other clips is not a benchmark."""
+    return found if 2 * len(found) > len({path.with_suffix("") for path in paths}) else []
+
+
+def _any_layout(folder: Path, paths: list[Path]) -> list[Recording]:
+    """Subfolders named after splits are obeyed."""
+    splits = [_SPLITS.get(path.relative_to(folder).parts[0].lower()) for path in paths]
+    return _with_splits(folder, [Recording(path) for path in paths], splits)
+
+
+def _with_splits(
+    folder: Path, recordings: list[Recording], stated: list[Split | None]
+) -> list[Recording]:
+    """Where no split is stated at all, hold out about a tenth each to validate and to test."""
+    if any(stated):
+        return [replace(r, split=s or "train") for r, s in zip(recordings, stated, strict=True)]
+    # One take saved in two formats must not fall on both sides.
+    takes = [_take(recording.path, folder) for recording in recordings]
+    shuffled = sorted(set(takes), key=lambda take: hashlib.sha256(take).digest())
+    count = max(1, round(_HELD_OUT_SHARE * len(shuffled)))
+    held_out: list[Split] = ["test"] * count + ["validation"] * count
+    split_of = dict(zip(shuffled[:-1], held_out, strict=False))
+    return [
+        replace(recording, split=split_of.get(take, "train"))
+        for recording, take in zip(recordings, takes, strict=True)
+    ]
+
+
+def _take(path: Path, folder: Path) -> bytes:
+    inside = path.relative_to(folder) if path.is_relative_to(folder) else path
+    return inside.with_suffix("").as_posix().encode(errors="replace")
+
+
+def _listed(list_path: Path) -> list[Recording]:
+    with reading(list_path):
+        recordings: dict[Path, Recording] = {}
+        splits = []
+        for line, row in _rows(list_path):
+            name, split = row.get("file", "").replace("\\", "/"), row.get("split", "").lower()
+            path = list_path.parent / name
+            if not Path(name).stem:
+                raise Malformed("this row names no file", line)
+            if path in recordings:
+                raise Malformed(f"{quoted(name)} is listed twice", line)
+            if split and split not in _SPLITS:
+                raise Malformed(f"split {quoted(split)} is not train, validation or test", line)
+            recordings[path] = Recording(
+                path, row.get("subject") or None, row.get("action") or None
+            )
+            splits.append(_SPLITS.get(split))
+        if not recordings:
+            raise Malformed("it lists no files")
+        return _with_splits(list_path.parent, list(recordings.values()), splits)
+
+
+def _rows(list_path: Path) -> list[tuple[int, dict[str, str]]]:
+    """The rows under the first line that has a `file` column, by lower-case heading."""
+    with open_lines(list_path) as lines:
+        for _, header in lines:
+            delimiter = likely_delimiter(header) or ","
+            headings = [heading.lower() for heading in split_cells(header, delimiter)]
+            if "file" in headings:
+                return [
+                    (line, dict(zip(headings, split_cells(text, delimiter), strict=False)))
+                    for line, text in lines
+                ]
+    raise Malformed("it needs a header row with the columns file, subject, action and split")

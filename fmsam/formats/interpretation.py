@@ -1,0 +1,172 @@
+"""From a file's own numbers to a clip in metres, Y up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fmsam.formats.conventions import TURNS_TO_Y_UP, infer_unit, infer_up, unit_label
+from fmsam.formats.faults import MAX_FPS, MIN_FPS, Malformed
+from fmsam.formats.layouts import parents_by_name
+from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion
+from fmsam.motion.body import sample_poses, standing_height
+from fmsam.motion.clip import Assumptions, Basis, Clip
+
+_GAP_VALUE = 9_999_999  # Some systems write this, or more, for a marker that they lost.
+_CREDIBLE_HEIGHTS = (0.02, 30.0)  # in metres; outside them a file's own unit is a slip
+
+
+@dataclass(frozen=True)
+class Overrides:
+    metres_per_unit: float | None
+    up: str | None
+    fps: float | None
+    t_pose: bool | None
+    repair: bool
+
+
+def interpret(raw: RawMotion, name: str, format_name: str, given: Overrides) -> Clip:
+    """Converts `raw.positions` in place."""
+    if raw.positions.size == 0:
+        lacking = "frames" if raw.joint_names else "joints"
+        raise Malformed(f"it holds no motion: there are no whole {lacking}")
+    joint_names = _unique_names(raw)
+    parents = raw.parents or parents_by_name(joint_names) or [-1] * len(joint_names)
+    _mark_gaps(raw, zeros_too=given.repair and raw.parents is None)
+    poses = sample_poses(raw.positions)
+    if not len(poses):
+        raise Malformed("it holds no motion: every point is missing in every frame")
+
+    height = standing_height(poses, parents)
+    fps, fps_basis = _rate(raw, given.fps)
+    metres, unit_basis = _unit(raw, height, given.metres_per_unit)
+    up, up_basis = _up(raw, poses * metres, height * metres, given.up)
+    if raw.repairs and not given.repair:
+        raise Malformed(f"it needs a repair, and repairs are off: {raw.repairs[0]}")
+    first_frame = _first_motion_frame(raw, height, given.t_pose)
+    _convert(raw, metres, up)
+    assumptions = Assumptions(
+        raw.format or format_name, metres, unit_basis, up, up_basis, fps_basis, tuple(raw.repairs)
+    )
+    return Clip(
+        raw.positions,
+        fps,
+        joint_names,
+        tuple(parents),
+        name=name,
+        first_motion_frame=first_frame,
+        benchmark=raw.benchmark,
+        synthetic=raw.synthetic,
+        assumptions=assumptions,
+        root_rotations=raw.root_rotations,
+    )
+
+
+def _unique_names(raw: RawMotion) -> tuple[str, ...]:
+    own = set(raw.joint_names)
+    names: dict[str, None] = {}
+    for index, name in enumerate(raw.joint_names):
+        unique, copy = name or f"joint_{index}", 1
+        while unique in names or (unique != name and unique in own):
+            copy += 1
+            unique = f"{name or 'joint'}_{copy}"
+        names[unique] = None
+    if renamed := [name for name in names if name not in own]:
+        raw.repairs.append(f"repeated or empty names were numbered: {_some(renamed)}")
+    return tuple(names)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _mark_gaps(raw: RawMotion, zeros_too: bool) -> None:
+    """A point with any impossible coordinate is wholly missing, as is a marker at 0, 0, 0."""
+    zeros = np.zeros(raw.positions.shape[:2], bool)
+    for start in range(0, len(raw.positions), BLOCK_FRAMES):
+        block = raw.positions[start : start + BLOCK_FRAMES]
+        if not -_GAP_VALUE < block.min() <= block.max() < _GAP_VALUE:
+            block[~(np.abs(block) < _GAP_VALUE).all(axis=2)] = np.nan
+        if zeros_too and not block.all():
+            zeros[start : start + BLOCK_FRAMES] = ~block.any(axis=2)
+    if zeros_too and zeros.any():
+        _drop_lost_zeros(raw, zeros)
+
+
+def _drop_lost_zeros(raw: RawMotion, zeros: np.ndarray) -> None:
+    """A point that stays at the origin, or moves smoothly through it, is really there."""
+    lost = 0
+    for joint in np.flatnonzero(zeros.any(axis=0) & ~zeros.all(axis=0)):
+        track, at_zero = raw.positions[:, joint], zeros[:, joint]
+        steps = np.nan_to_num(np.linalg.norm(np.diff(track, axis=0), axis=1))
+        leaps = steps[at_zero[1:] != at_zero[:-1]]
+        ordinary = steps[~at_zero[1:] & ~at_zero[:-1]]
+        if not len(ordinary) or leaps.max() > 3 * np.quantile(ordinary, 0.9):
+            track[at_zero] = np.nan
+            lost += int(at_zero.sum())
+    if lost:
+        raw.repairs.append(f"{lost:,} marker positions at exactly 0, 0, 0 were taken as gaps")
+
+
+def _rate(raw: RawMotion, given: float | None) -> tuple[float, Basis]:
+    if given is not None:
+        return given, "given"
+    if raw.fps and MIN_FPS <= raw.fps <= MAX_FPS:
+        return float(raw.fps), "from the file"
+    if raw.fps is None and raw.customary_fps:
+        return float(raw.customary_fps), "assumed"
+    stated = f"an impossible frame rate, {raw.fps:g} Hz" if raw.fps else "no frame rate"
+    raise Malformed(f"it states {stated}: give the rate (--rate, or fps= in Python)")
+
+
+def _unit(raw: RawMotion, height: float, given: float | None) -> tuple[float, Basis]:
+    if given is not None:
+        return given, "given"
+    stated = raw.metres_per_unit
+    if not height > 0:
+        return (stated, "from the file") if stated else (1.0, "assumed")
+    if stated:
+        # A format that fixes its axes fixes its unit too, so no header can have it wrong.
+        if raw.up or _CREDIBLE_HEIGHTS[0] < height * stated < _CREDIBLE_HEIGHTS[1]:
+            return stated, "from the file"
+        raw.repairs.append(
+            f"its unit, {unit_label(stated)}, would make it {height * stated:.2g} m tall"
+        )
+    return infer_unit(height, raw.joint_names), "inferred from the body"
+
+
+def _up(raw: RawMotion, poses: np.ndarray, height: float, given: str | None) -> tuple[str, Basis]:
+    if given is not None:
+        return given, "given"
+    if raw.up:
+        return raw.up, "from the file"
+    if not height > 0:
+        return raw.customary_up, "assumed"
+    return infer_up(poses, raw.joint_names, height, raw.customary_up), "inferred from the body"
+
+
+def _first_motion_frame(raw: RawMotion, height: float, t_pose: bool | None) -> int:
+    """Converters put a rest pose first. It shows as a leap that the next frames do not match."""
+    if t_pose is False or len(raw.positions) < 2:
+        return 0
+    first = raw.first_motion_frame
+    if first is None and raw.parents is not None:
+        moves = np.linalg.norm(np.diff(raw.positions[:8], axis=0), axis=2)
+        steps = np.nan_to_num(moves).mean(axis=1)
+        leap = int(np.argmax(steps > 1e-4 * height))  # Some write the pose more than once.
+        after = steps[leap + 1 : leap + 4]
+        if len(after) and steps[leap] > max(0.02 * height, 4 * np.median(after)):
+            first = leap + 1
+    return first or int(bool(t_pose))
+
+
+def _convert(raw: RawMotion, metres: float, up: str) -> None:
+    if up != "y":
+        turn = np.array(TURNS_TO_Y_UP[up], np.float32)
+        for start in range(0, len(raw.positions), BLOCK_FRAMES):
+            block = raw.positions[start : start + BLOCK_FRAMES]
+            block[:] = (block.reshape(-1, 3) @ turn.T).reshape(block.shape)
+        if raw.root_rotations is not None:
+            raw.root_rotations = turn @ raw.root_rotations
+    if metres != 1:
+        raw.positions *= metres

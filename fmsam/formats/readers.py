@@ -1,0 +1,70 @@
+"""The table of formats, and the one way to open a clip."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fmsam.errors import FmsamError
+from fmsam.formats.amc import read_amc
+from fmsam.formats.bvh import read_bvh
+from fmsam.formats.conventions import parse_unit, parse_up
+from fmsam.formats.expmap import read_expmap
+from fmsam.formats.faults import MAX_FPS, MIN_FPS, Malformed, reading
+from fmsam.formats.interpretation import Overrides, interpret
+from fmsam.formats.numpy_files import read_numpy
+from fmsam.formats.raw_motion import RawMotion
+from fmsam.motion.clip import Clip
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    read: Callable[[Path], RawMotion]
+
+
+FORMATS = {
+    ".amc": Format("ASF/AMC", read_amc),
+    ".bvh": Format("BVH", read_bvh),
+    ".npy": Format("NumPy array", read_numpy),
+    ".npz": Format("NumPy arrays", read_numpy),
+    ".txt": Format("exponential-map text", read_expmap),
+}
+
+
+def load_clip(
+    path: Path | str,
+    *,
+    unit: str | float | None = None,
+    up: str | None = None,
+    fps: float | None = None,
+    t_pose: bool | None = None,
+    repair: bool = True,
+) -> Clip:
+    """Read a motion file. Each option replaces what would be read, inferred or assumed.
+
+    `unit` is a name such as "cm", or metres per unit. `up` is the file's up axis, such as "z".
+    `t_pose` says whether the first frame is a rest pose. Without `repair`, a damaged file is
+    refused, and a marker at 0, 0, 0 is not taken as a gap.
+    """
+    path = Path(path)
+    if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
+        raise FmsamError(f"the rate must be from {MIN_FPS} to {MAX_FPS:,} Hz, not {fps:g}")
+    given = Overrides(
+        metres_per_unit=None if unit is None else parse_unit(unit),
+        up=None if up is None else parse_up(up),
+        fps=None if fps is None else float(fps),
+        t_pose=t_pose,
+        repair=repair,
+    )
+    with reading(path):
+        kind = _format_of(path)
+        return interpret(kind.read(path), path.name, kind.name, given)
+
+
+def _format_of(path: Path) -> Format:
+    suffix = path.suffix.lower()
+    if suffix == ".asf":
+        raise Malformed("it holds no motion, only a skeleton: open an .amc file beside it")
+    if suffix not in FORMATS:
+        raise Malformed(f"unknown kind of file; the known ones are {', '.join(FORMATS)}")
+    return FORMATS[suffix]

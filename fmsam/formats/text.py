@@ -1,0 +1,120 @@
+"""Lines and rows of numbers, for every text format."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from fmsam.formats.faults import MAX_LINE_CHARACTERS, Malformed, quoted
+from fmsam.formats.raw_motion import BLOCK_FRAMES
+
+Line = tuple[int, str]  # its number, from 1, and its text
+
+_FILLED = re.compile(r'[^\s,;"\x00\x1a]')
+_GAP = re.compile(r"|-|#?n/?a|null|none|[-+]?nan(\(\w*\))?|-?1\.#(ind|qnan|inf)\d*", re.IGNORECASE)
+
+
+@contextmanager
+def open_lines(path: Path) -> Iterator[Iterator[Line]]:
+    """The lines that hold anything but separators."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield _filled_lines(file)
+
+
+def _filled_lines(file: TextIO) -> Iterator[Line]:
+    for line, text in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""), start=1):
+        if len(text) == MAX_LINE_CHARACTERS:
+            raise Malformed(f"a line passes the limit of {MAX_LINE_CHARACTERS:,} characters", line)
+        if line == 1 and "\x00" in text:
+            raise Malformed("it is not UTF-8 text; if it is UTF-16, save it as UTF-8", line)
+        if _FILLED.search(text):
+            yield line, text
+
+
+def likely_delimiter(text: str) -> str | None:
+    """What separates a line's cells. Commas come last, as they may be decimal commas."""
+    unquoted = re.sub(r'"[^"]*"', "", text.strip(" \n"))
+    return next((mark for mark in "\t;|," if mark in unquoted), None)
+
+
+def split_cells(text: str, delimiter: str | None) -> list[str]:
+    """Cells between `delimiter`s, or between runs of white space for None."""
+    if delimiter is None:
+        return text.split()
+    try:
+        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise Malformed(f"its cells cannot be told apart: {error}") from None
+    return [cell.strip() for cell in cells]
+
+
+def to_number(text: str) -> float | None:
+    """A number with a decimal point or comma; NaN for the usual signs of a gap; else None."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return np.nan if _GAP.fullmatch(text) else None
+
+
+def finite_number(text: str, line: int) -> float:
+    value = to_number(text)
+    if value is None or not np.isfinite(value):
+        raise Malformed(f"expected a number, found {quoted(text)}", line)
+    return value
+
+
+@dataclass
+class NumberRows:
+    """Reads rows of `width` cells. A last row that is cut short is dropped and reported."""
+
+    width: int
+    delimiter: str | None = None
+    columns: Sequence[int] | None = None  # the ones to read, if the others may hold text
+    ragged: bool = False  # whether a writer may leave off a row's empty last cells
+    repairs: list[str] = field(default_factory=list)
+
+    def blocks(self, lines: Iterator[Line]) -> Iterator[np.ndarray]:
+        """Arrays (rows, columns) of float64."""
+        block = list(islice(lines, BLOCK_FRAMES))
+        while block:
+            following = list(islice(lines, BLOCK_FRAMES))
+            if not following and self._is_cut(block[-1][1]):
+                self.repairs.append(f"the last row, on line {block.pop()[0]}, is cut and left out")
+            if block:
+                yield self._parse(block)
+            block = following
+
+    def _is_cut(self, text: str) -> bool:
+        cells = split_cells(text, self.delimiter)
+        if text.endswith("\n"):
+            return len(cells) < self.width and not self.ragged
+        return len(cells) < self.width or cells[-1] == "-"
+
+    def _parse(self, block: list[Line]) -> np.ndarray:
+        """NumPy reads a clean block. Others go cell by cell, to fill gaps or name a fault."""
+        texts = [text.rstrip() for _, text in block]
+        try:
+            rows = np.loadtxt(texts, delimiter=self.delimiter, comments=None, ndmin=2)
+            if rows.shape[1] == self.width:
+                return rows if self.columns is None else rows[:, self.columns]
+        except ValueError:
+            pass
+        return np.array([self._parse_row(*line) for line in block])
+
+    def _parse_row(self, line: int, text: str) -> list[float | None]:
+        cells = split_cells(text, self.delimiter)
+        if any(cells[self.width :]) or (len(cells) < self.width and not self.ragged):
+            raise Malformed(f"expected {self.width} values, found {len(cells)}", line)
+        cells += [""] * (self.width - len(cells))
+        wanted = cells[: self.width] if self.columns is None else [cells[c] for c in self.columns]
+        values = [to_number(cell) for cell in wanted]
+        if None in values:
+            raise Malformed(f"expected a number, found {quoted(wanted[values.index(None)])}", line)
+        return values
