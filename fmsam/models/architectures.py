@@ -12,11 +12,17 @@ PLUGIN_GROUP = "fmsam.architectures"
 
 _BUILT_IN = {
     "fmsam": "fmsam.models.fmsam.network:FmsAm",
+    "traj-gcn": "fmsam.models.baselines.traj_gcn:TrajGcn",
+    "msr-gcn": "fmsam.models.baselines.msr_gcn:MsrGcn",
+    "pgbig": "fmsam.models.baselines.pgbig:Pgbig",
+    "ga-min": "fmsam.models.baselines.ga_min:GaMin",
     "zero-velocity": "fmsam.models.baselines.references:ZeroVelocity",
+    "constant-velocity": "fmsam.models.baselines.references:ConstantVelocity",
+    "glide": "fmsam.models.baselines.references:Glide",
 }
 
 # These have no weights, and serve any task as they are.
-REFERENCES = ("zero-velocity",)
+REFERENCES = ("zero-velocity", "constant-velocity", "glide")
 
 
 def architecture_names() -> list[str]:
