@@ -1,4 +1,4 @@
-"""A skeleton as capsules: rows of start, radius, end, shadow and colour."""
+"""A skeleton as capsules: rows of start, radius, end, shadow, colour and setback."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from fmsam.motion.clip import Clip
 
 START, RADIUS, END, SHADOW, COLOR = slice(0, 3), 3, slice(4, 7), 7, slice(8, 12)
-COLUMNS = 12
+SETBACK = 12  # metres by which a capsule gives way to those that it overlaps
+COLUMNS = 16
 
 # In sizes of the figure:
 _BONE_RADIUS = 0.0135
@@ -20,7 +21,7 @@ _MOST_TRAILS = 8
 def capsules(
     starts: np.ndarray, ends: np.ndarray, radii: ArrayLike, colors: ArrayLike, shadow: float = 0.0
 ) -> np.ndarray:
-    rows = np.empty((len(starts), COLUMNS), np.float32)
+    rows = np.zeros((len(starts), COLUMNS), np.float32)
     rows[:, START], rows[:, RADIUS], rows[:, END] = starts, radii, ends
     rows[:, SHADOW], rows[:, COLOR] = shadow, colors
     return rows

@@ -5,6 +5,8 @@ from math import cos, radians, sin
 
 import numpy as np
 
+from fmsam.rendering.limits import require_between, require_one_of
+
 Point = tuple[float, float, float]
 
 PRESETS = {  # (yaw, pitch) in degrees
@@ -38,6 +40,11 @@ class Camera:
     orthographic: bool = False
     anchor: Point | None = None  # the place in the room to look at; None follows the figure
 
+    def __post_init__(self) -> None:
+        require_between("the zoom", self.zoom, *_ZOOM_LIMITS)
+        require_between("the pitch in degrees", self.pitch, -90, 90)
+        require_between("the yaw in degrees", self.yaw, -360, 360)
+
     def orbited(self, right: float, down: float) -> "Camera":
         yaw = (self.yaw - right * _DEGREES_PER_DRAG) % 360
         pitch = min(max(self.pitch + down * _DEGREES_PER_DRAG, -10.0), 90.0)
@@ -57,6 +64,7 @@ class Camera:
         return replace(self, zoom=1.0, pan=(0.0, 0.0, 0.0), anchor=anchor)
 
     def preset(self, name: str) -> "Camera":
+        require_one_of("the view", name, PRESETS)
         yaw, pitch = PRESETS[name]
         return replace(self, yaw=yaw, pitch=pitch)
 

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fmsam.motion.clip import Clip
-from fmsam.rendering.body import RADIUS, capsules
+from fmsam.rendering.body import RADIUS, SETBACK, capsules
 from fmsam.rendering.layer import Future, Layer
 from fmsam.rendering.playback import Moment
 from fmsam.rendering.stage import Stage
 from fmsam.rendering.style import THEMES, ViewOptions, error_rgba, rgba, round_number
 
-_TRUTH_THICKNESS = 0.86  # so that a perfect forecast covers the truth, and does not flicker with it
-_TRAIL_RADIUS = 0.0024  # in sizes of the figure
+# Truth is thinner and gives way, so that it never shows in patches through a good forecast.
+_TRUTH_THICKNESS = 0.86
+_SETBACK = 0.05  # in sizes of the figure, as is the next
+_TRAIL_RADIUS = 0.0024
 _GHOSTS = 3
 
 
@@ -47,6 +49,8 @@ class Cast:
         for each in clips:
             pose = each.poses_at(np.array([self._moment.time]))[0]
             figure += self._solid(each, pose, rgba(self._theme.truth), _TRUTH_THICKNESS)
+        for part in figure.parts:
+            part[:, SETBACK] = _SETBACK * self._stage.size
         return figure
 
     def forecast(self, layer: Layer, future: Future | None) -> Figure:
@@ -109,6 +113,7 @@ class Cast:
         ghosts = [body.bones(future.pose_at(time), rgba(color, 0.22)) for time in times]
         for ghost in ghosts:
             ghost[:, RADIUS] *= 0.7
+            ghost[:, SETBACK] = 2 * _SETBACK * self._stage.size
         return ghosts
 
     def _remembered(self, layer: Layer) -> list[np.ndarray]:

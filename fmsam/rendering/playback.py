@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from fmsam.forecasting.forecast import Forecast
 from fmsam.forecasting.model import ClipForecaster
 from fmsam.motion.clip import Clip
+from fmsam.rendering.limits import require_between, require_one_of
 
 PlayMode = Literal["replay", "chain", "lead"]
 
@@ -23,15 +24,17 @@ class Timing:
     origin_times: np.ndarray
     horizon: float = 0.0
     observed: float = 0.0
+    start: float = 0.0  # after any leading T-pose
 
     @classmethod
     def of(cls, clip: Clip, forecasters: Sequence[ClipForecaster] = ()) -> "Timing":
         """The first model's origins, and the horizon that every model reaches."""
+        start = clip.first_motion_frame / clip.fps
         if not forecasters:
-            return cls(clip.duration, np.empty(0))
+            return cls(clip.duration, np.empty(0), start=start)
         horizon = min(float(each.horizon_times[-1]) for each in forecasters)
         observed = max(each.observed_duration for each in forecasters)
-        return cls(clip.duration, forecasters[0].origin_times, horizon, observed)
+        return cls(clip.duration, forecasters[0].origin_times, horizon, observed, start)
 
     def snapped(self, time: float) -> float:
         """The first origin from this time on, or else the last."""
@@ -79,12 +82,17 @@ class Playback:
     speed: float = 1.0
     loop: tuple[float, float] | None = None  # of "chain" and "lead"; None for the whole clip
 
+    def __post_init__(self) -> None:
+        require_one_of("the way to play", self.mode, get_args(PlayMode))
+        require_between("the speed", self.speed, 0.001, 1000)
+        require_between("the lead in seconds", self.lead, 0, 3600)
+
     def span(self, timing: Timing) -> tuple[float, float]:
         """The clip times between which the cursor loops."""
         if self.mode == "replay" and len(timing.origin_times):
             origin = timing.snapped(self.origin)
             return max(origin - timing.observed, 0.0), origin + timing.horizon
-        start, end = self.loop or (0.0, timing.duration)
+        start, end = self.loop or (timing.start, timing.duration)
         return min(max(start, 0.0), timing.duration), min(end, timing.duration)
 
     def moment(self, timing: Timing) -> Moment:

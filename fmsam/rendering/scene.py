@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from fmsam.rendering.body import END, START
+from fmsam.rendering.body import END, SETBACK, START
 from fmsam.rendering.camera import NEAR, Camera, Projection
 from fmsam.rendering.cast import Cast, Figure, error_scale
 from fmsam.rendering.labels import Entry, Labels, Plate, Text, millimetres
@@ -90,7 +90,7 @@ def build_scene(
     truth = cast.truth([layer.reference for layer in layers if layer.reference])
     labels = Labels(theme, width, height, scale)
     viewports = []
-    for group, corner in zip(groups, corners, strict=True):
+    for group, corner in zip(groups, corners, strict=False):
         figure = truth + cast.true_trails(group[0][1] if group else None)
         for layer, future in group:
             figure += cast.forecast(layer, future)
@@ -134,8 +134,9 @@ def _grid(count: int, width: int, height: int) -> tuple[list[tuple[int, int]], t
         return min(width / columns / 0.9, height / ceil(count / columns))
 
     columns = max(range(1, count + 1), key=figure_size)
-    cell = max(width // columns, 1), max(height // ceil(count / columns), 1)
-    return [(i % columns * cell[0], i // columns * cell[1]) for i in range(count)], cell
+    rows = ceil(count / columns)
+    cell = max(width // columns, 1), max(height // rows, 1)
+    return [(i % columns * cell[0], i // columns * cell[1]) for i in range(rows * columns)], cell
 
 
 def _dividers(
@@ -153,7 +154,8 @@ def _sorted(figure: Figure, lift: float, projection: Projection) -> np.ndarray:
     rows[:, END.start + 1] += lift
     starts, ends = projection.depths(rows[:, START]), projection.depths(rows[:, END])
     seen = np.flatnonzero(np.minimum(starts, ends) > NEAR)
-    return rows[seen[np.argsort(-(starts + ends)[seen], kind="stable")]]
+    depths = (starts + ends) / 2 + rows[:, SETBACK] * np.linalg.norm(projection.matrix[2, :3])
+    return rows[seen[np.argsort(-depths[seen], kind="stable")]]
 
 
 def _entry(layer: Layer, future: Future | None, moment: Moment, options: ViewOptions) -> Entry:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cache
 from math import floor, log10
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from PIL import ImageColor
+
+from fmsam.rendering.limits import require_one_of
 
 ThemeName = Literal["dark", "light"]
 Arrangement = Literal["grid", "overlay"]
@@ -26,7 +28,7 @@ class Theme:
     truth: str
     text: str
     faint_text: str
-    plate: str  # behind labels, and between viewports
+    plate: str  # behind labels
     highlight: str  # the picked joint, and what a slot remembers
     shadow: float  # the share of light that a shadow takes
 
@@ -34,14 +36,14 @@ class Theme:
 THEMES: dict[ThemeName, Theme] = {
     "dark": Theme(
         background="#16191F",
-        floor="#2D333E",
-        grid="#434B5A",
+        floor="#333A47",
+        grid="#4B5465",
         truth="#B4BAC4",
         text="#ECEFF4",
         faint_text="#98A1B0",
-        plate="#272C36",
+        plate="#101217",
         highlight="#F0E442",
-        shadow=0.5,
+        shadow=0.62,
     ),
     "light": Theme(
         background="#FBFCFD",
@@ -50,9 +52,9 @@ THEMES: dict[ThemeName, Theme] = {
         truth="#9097A3",
         text="#1B2029",
         faint_text="#5F6877",
-        plate="#E9ECF1",
+        plate="#FFFFFF",
         highlight="#6A3DE8",
-        shadow=0.24,
+        shadow=0.3,
     ),
 }
 
@@ -67,6 +69,10 @@ class ViewOptions:
     labels: bool = True
     floor: bool = True
     picked_joint: str | None = None
+
+    def __post_init__(self) -> None:
+        require_one_of("the arrangement", self.arrangement, get_args(Arrangement))
+        require_one_of("the theme", self.theme, THEMES)
 
 
 def model_color(index: int) -> str:

@@ -26,7 +26,7 @@ void main() {
     float facing = sqrt(max(1.0 - dot(slope, slope), 0.0));
     vec3 normal = vec3(slope.x * along + slope.y * vec2(-along.y, along.x), facing);
 
-    float lit = 0.44 + 0.1 * normal.y + 0.56 * max(dot(normal, KEY), 0.0) + 0.06 * facing;
+    float lit = 0.5 + 0.08 * normal.y + 0.46 * max(dot(normal, KEY), 0.0) + 0.13 * facing;
     float gloss = max(dot(normal, HALFWAY), 0.0);
     gloss *= gloss;
     gloss *= gloss;

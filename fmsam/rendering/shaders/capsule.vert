@@ -3,6 +3,7 @@
 layout(location = 0) in vec4 start;  // and radius
 layout(location = 1) in vec4 end;
 layout(location = 2) in vec4 tint;
+layout(location = 3) in float setback;
 
 out vec2 local;          // pixels along the capsule from its start, and across it
 flat out vec4 shape;     // length and both radii in pixels, and the sine of its tilt towards us
@@ -24,7 +25,7 @@ void main() {
     mat2 axes = segment_axes(span);
 
     shape = vec4(len, radii, nearer / max(length(vec2(len, nearer)), 1e-6));
-    depths = vec3(a.z, b.z, start.w * depth_per_metre);
+    depths = vec3(a.z, b.z, 0.0) + vec3(setback, setback, start.w) * depth_per_metre;
     along = axes[0];
     base = tint;
     local = around_segment(len, max(radii.x, radii.y) + 0.75);

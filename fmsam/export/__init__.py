@@ -1,0 +1,1 @@
+"""Videos, figures and ONNX graphs, written with no window."""
