@@ -151,10 +151,10 @@ def _first_motion_frame(raw: RawMotion, height: float, t_pose: bool | None) -> i
         return 0
     first = raw.first_motion_frame
     if first is None and raw.parents is not None:
-        moves = np.linalg.norm(np.diff(raw.positions[:8], axis=0), axis=2)
+        moves = np.linalg.norm(np.diff(raw.positions[:14], axis=0), axis=2)
         steps = np.nan_to_num(moves).mean(axis=1)
         leap = int(np.argmax(steps > 1e-4 * height))  # Some write the pose more than once.
-        after = steps[leap + 1 : leap + 4]
+        after = steps[leap + 1 :]
         if len(after) and steps[leap] > max(0.02 * height, 4 * np.median(after)):
             first = leap + 1
     return first or int(bool(t_pose))

@@ -8,11 +8,13 @@ from fmsam.errors import FmsamError
 from fmsam.formats.amc import read_amc
 from fmsam.formats.bvh import read_bvh
 from fmsam.formats.conventions import parse_unit, parse_up
+from fmsam.formats.csv_table import read_csv
 from fmsam.formats.expmap import read_expmap
 from fmsam.formats.faults import MAX_FPS, MIN_FPS, Malformed, reading
 from fmsam.formats.interpretation import Overrides, interpret
 from fmsam.formats.numpy_files import read_numpy
 from fmsam.formats.raw_motion import RawMotion
+from fmsam.formats.trc import read_trc
 from fmsam.motion.clip import Clip
 
 
@@ -25,8 +27,10 @@ class Format:
 FORMATS = {
     ".amc": Format("ASF/AMC", read_amc),
     ".bvh": Format("BVH", read_bvh),
+    ".csv": Format("CSV", read_csv),
     ".npy": Format("NumPy array", read_numpy),
     ".npz": Format("NumPy arrays", read_numpy),
+    ".trc": Format("TRC", read_trc),
     ".txt": Format("exponential-map text", read_expmap),
 }
 

@@ -1,0 +1,186 @@
+"""CSV files with an x, y, z triple of columns for each joint."""
+
+import csv
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from fmsam.formats.conventions import unit_named
+from fmsam.formats.faults import Malformed, quoted
+from fmsam.formats.layouts import VIDEO_FPS, order_of
+from fmsam.formats.marker_rows import Columns, inert, read_marker_rows, write_marker_rows
+from fmsam.formats.raw_motion import RawMotion
+from fmsam.formats.text import Line, likely_delimiter, open_lines, split_cells, to_number
+from fmsam.storage import replacing
+
+_HEADER_LINES = 50
+_BRACKETED_UNIT = re.compile(r"\s*[(\[]([a-zA-Z]+)[)\]]$")
+# A joint's name and its axis: "Hips_x", "Hips.X", "HipsX", "Hips.pos.x"; then "x_Hips", "X1".
+_AXIS_HEADINGS = (
+    re.compile(r"(?P<joint>.*?)(?:[ _.:/-]pos(?:ition)?)?[ _.:/-]*(?P<axis>[xyz])", re.IGNORECASE),
+    re.compile(r"(?P<axis>[xyz])(?:[ _.:/-]+|(?=\d))(?P<joint>.+)", re.IGNORECASE),
+)
+_NOT_A_POSITION = re.compile(
+    r"(^|[ _.:/-])(rot|rotation|quat|quaternion|euler|vel|velocity)$", re.I
+)
+_TIME_HEADING = re.compile(
+    r"(t|time|time[ _]?stamp|seconds)([ _](?P<unit>s|sec|ms))?", re.IGNORECASE
+)
+_FRAME_HEADING = re.compile(r"frames?([ _]?(#|no|num|number|id|idx|index))?", re.IGNORECASE)
+_STATED_RATE = re.compile(
+    r'(?:fps|rate)["\s:=,;]*(\d+(?:\.\d+)?)|(\d+(?:[.,]\d+)?) ?(?:hz|fps)\b', re.IGNORECASE
+)
+
+
+def read_csv(path: Path) -> RawMotion:
+    with open_lines(path) as lines:
+        top = list(islice(lines, _HEADER_LINES))
+        start = _first_data_row(top)
+        delimiter = likely_delimiter(top[start - 1 if start else 0][1])
+        header = [split_cells(text, delimiter) for _, text in top[:start]]
+        width = len(split_cells(top[start][1], delimiter))
+        columns, unit = _columns(header, width, delimiter, top[start][0])
+        rows: Iterator[Line] = chain(top[start:], lines)
+        raw = read_marker_rows(rows, columns, _stated_rate(top[:start]))
+    raw.metres_per_unit, raw.customary_fps = unit, VIDEO_FPS
+    if not header:
+        order = order_of(raw.positions)
+        raw.joint_names, raw.customary_fps = order.joint_names, order.fps
+        raw.format = f"CSV, {order.title} joint order"
+    return raw
+
+
+def write_csv(
+    path: Path, clocks: Mapping[str, np.ndarray], poses: np.ndarray, joint_names: Sequence[str]
+) -> None:
+    headings = [inert(f"{name}_{axis}") for name in joint_names for axis in "xyz"]
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        csv.writer(file, lineterminator="\n").writerow([*clocks, *headings])
+        write_marker_rows(file, list(clocks.values()), poses, ",")
+
+
+def _first_data_row(top: list[Line]) -> int:
+    """The first row that is mostly numbers, or gaps beside a number, below any row of axes."""
+    found = []
+    for index, (_, text) in enumerate(top):
+        cells = split_cells(text, likely_delimiter(text))
+        values = [to_number(cell) for cell in cells if cell]
+        if _triples(cells) or _has_bare_axes(cells):
+            found.clear()
+        elif len(cells) >= 3 and 2 * values.count(None) < len(values):
+            found.append(index)
+    if not found:
+        raise Malformed("it holds no motion: there is no row of x, y, z numbers")
+    return found[0]
+
+
+def _columns(
+    header: list[list[str]], width: int, delimiter: str | None, line: int
+) -> tuple[Columns, float | None]:
+    """Where the header puts everything, and the unit that it states."""
+    if not header:
+        if width % 3:
+            raise Malformed(
+                f"with no header row, its {width} columns are not x, y, z triples", line
+            )
+        return Columns(width, delimiter, [""] * (width // 3), range(width)), None
+    for depth in range(len(header), 0, -1):
+        if triples := _triples(_headings(header[:depth])):
+            break
+    else:
+        raise Malformed(
+            "no header row above this one names columns like Hips_x, Hips_y, Hips_z", line
+        )
+    if any("horizon_time" in row for row in header):
+        raise Malformed("it is a table of forecasts, not a clip")
+    for joint, axes in triples.items():
+        if lacking := [axis for axis in "xyz" if axis not in axes]:
+            raise Malformed(f"joint {quoted(joint)} has no {lacking[0]} column", line - 1)
+    coordinates = [axes[axis] for axes in triples.values() for axis in "xyz"]
+    columns = Columns(max(width, len(header[depth - 1])), delimiter, [*triples], coordinates)
+    return _with_clocks(columns, header), _stated_unit(header[depth - 1 :], coordinates[0])
+
+
+def _has_bare_axes(cells: list[str]) -> bool:
+    return {"x", "y", "z"} <= {_BRACKETED_UNIT.sub("", cell).lower() for cell in cells}
+
+
+def _headings(rows: list[list[str]]) -> list[str]:
+    """The last row's cells. Bare X, Y, Z take their joint from the row above."""
+    if not _has_bare_axes(rows[-1]):
+        return rows[-1]
+    above = [_filled_rightward(row, len(rows[-1])) for row in rows[-2::-1]]
+    points = sum(cell.lower().startswith("x") for cell in rows[-1])
+    # Motive puts rows of kinds and identifiers between the names and the axes.
+    named = [row for row in above if "name" in map(str.lower, row[:2])]
+    names = next((row for row in named + above if len(set(row) - {""}) >= points), None)
+    if names is None:
+        raise Malformed("its X, Y, Z columns have no row of joint names above them")
+    turns = [any(_NOT_A_POSITION.search(row[i]) for row in above) for i in range(len(names))]
+    return [
+        f"{name} {cell}" if cell[:1].lower() in ("x", "y", "z") and not turn else ""
+        for name, cell, turn in zip(names, rows[-1], turns, strict=True)
+    ]
+
+
+def _filled_rightward(cells: list[str], width: int) -> list[str]:
+    filled = [""]
+    for cell in (cells + [""] * width)[:width]:
+        filled.append(cell or filled[-1])
+    return filled[1:]
+
+
+def _triples(headings: list[str]) -> dict[str, dict[str, int]]:
+    """For each joint, the column of each axis. A lone axis is a word like "index", not a joint."""
+    best: dict[str, dict[str, int]] = {}
+    for pattern in _AXIS_HEADINGS:
+        joints: dict[str, tuple[str, dict[str, int]]] = {}
+        for column, heading in enumerate(headings):
+            found = pattern.fullmatch(_BRACKETED_UNIT.sub("", heading).removeprefix("'")[:200])
+            if found and found["joint"] and not _NOT_A_POSITION.search(found["joint"]):
+                name, axis = found["joint"], found["axis"].lower()
+                while axis in joints.setdefault(name.lower(), (name, {}))[1]:
+                    name += "_2"
+                joints[name.lower()][1][axis] = column
+        best = max(best, {name: axes for name, axes in joints.values() if len(axes) > 1}, key=len)
+    return best
+
+
+def _with_clocks(columns: Columns, header: list[list[str]]) -> Columns:
+    coordinates = set(columns.coordinates)
+    for row in header[-3:]:
+        for column, cell in enumerate(row[: columns.width]):
+            bracketed = _BRACKETED_UNIT.search(cell)
+            heading = _BRACKETED_UNIT.sub("", cell)
+            if column in coordinates:
+                continue
+            if _FRAME_HEADING.fullmatch(heading):
+                columns = replace(columns, frame=column)
+            elif time := _TIME_HEADING.fullmatch(heading):
+                unit = (bracketed[1] if bracketed else time["unit"] or "s").lower()
+                tick = 0.001 if unit in ("ms", "msec", "milliseconds") else 1.0
+                columns = replace(columns, time=column, seconds_per_tick=tick)
+    return columns
+
+
+def _stated_unit(rows: list[list[str]], column: int) -> float | None:
+    """In brackets after a heading, or in a row of units beneath."""
+    cells = [row[column] for row in rows if column < len(row)]
+    words = [found[1] if (found := _BRACKETED_UNIT.search(cell)) else cell for cell in cells]
+    return next((unit_named(word) for word in words if word.isalpha() and unit_named(word)), None)
+
+
+def _stated_rate(header: list[Line]) -> float | None:
+    """From a title such as "Walk, 100 Hz" or "fps,60", or the lone number that Vicon writes."""
+    for _, text in header:
+        if found := _STATED_RATE.search(text):
+            return to_number(found[1] or found[2])
+    texts = [text.strip(' \n\t,;"').lower() for _, text in header]
+    return to_number(texts[1]) if len(texts) > 1 and texts[0] == "trajectories" else None
