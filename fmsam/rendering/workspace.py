@@ -55,6 +55,7 @@ class ModelEntry:
     source: str  # a bundled name, or the path of a checkpoint, a run folder or a forecast file
     color: str | None = None  # None for the colour of its place in the list
     shown: bool = True
+    muted: Muting = NOTHING_MUTED
 
     def __post_init__(self) -> None:
         rgba(self.color or "black")
@@ -71,7 +72,6 @@ class Workspace:
     view: ViewOptions = field(default_factory=ViewOptions)
     playback: Playback = field(default_factory=Playback)
     memory: MemoryMode = "online"
-    muted: Muting = NOTHING_MUTED
     layout: dict[str, Any] = field(default_factory=dict)  # the window's; any JSON
     export: ExportSettings = field(default_factory=ExportSettings)
 
