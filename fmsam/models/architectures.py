@@ -12,10 +12,17 @@ PLUGIN_GROUP = "fmsam.architectures"
 
 _BUILT_IN = {
     "fmsam": "fmsam.models.fmsam.network:FmsAm",
+    "residual-sup": "fmsam.models.baselines.residual_sup:ResidualSup",
     "traj-gcn": "fmsam.models.baselines.traj_gcn:TrajGcn",
+    "dmgnn": "fmsam.models.baselines.dmgnn:Dmgnn",
+    "mgcn": "fmsam.models.baselines.mgcn:Mgcn",
     "msr-gcn": "fmsam.models.baselines.msr_gcn:MsrGcn",
     "pgbig": "fmsam.models.baselines.pgbig:Pgbig",
+    "simlpe": "fmsam.models.baselines.simlpe:Simlpe",
     "ga-min": "fmsam.models.baselines.ga_min:GaMin",
+    "pk-gcn": "fmsam.models.baselines.pk_gcn:PkGcn",
+    "dpnet": "fmsam.models.baselines.dpnet:Dpnet",
+    "danet": "fmsam.models.baselines.danet:Danet",
     "zero-velocity": "fmsam.models.baselines.references:ZeroVelocity",
     "constant-velocity": "fmsam.models.baselines.references:ConstantVelocity",
     "glide": "fmsam.models.baselines.references:Glide",
@@ -26,17 +33,17 @@ REFERENCES = ("zero-velocity", "constant-velocity", "glide")
 
 
 def architecture_names() -> list[str]:
-    return list(_entry_points())
+    """The built-in architectures, then those that installed packages add."""
+    plugins = sorted(entry_points(group=PLUGIN_GROUP).names - _BUILT_IN.keys())
+    return [*_BUILT_IN, *plugins]
 
 
 def network_class(name: str) -> "type[Network]":
-    known = _entry_points()
-    if name not in known:
+    if name in _BUILT_IN:
+        return EntryPoint(name, _BUILT_IN[name], PLUGIN_GROUP).load()
+    if name not in (known := architecture_names()):
         raise FmsamError(f"unknown architecture {name!r}; choose from {', '.join(known)}")
-    return known[name].load()
 
+    from fmsam.models.baselines.plugins import load_plugin
 
-def _entry_points() -> dict[str, EntryPoint]:
-    built_in = {name: EntryPoint(name, home, PLUGIN_GROUP) for name, home in _BUILT_IN.items()}
-    plugins = entry_points(group=PLUGIN_GROUP)
-    return built_in | {plugin.name: plugin for plugin in plugins if plugin.name not in built_in}
+    return load_plugin(entry_points(group=PLUGIN_GROUP)[name])

@@ -1,9 +1,10 @@
 """A skeleton as a graph, and as body parts."""
 
+from collections.abc import Callable
 from itertools import accumulate, pairwise
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fmsam.models.layers import pooling_matrices
 from fmsam.models.network import Layout
@@ -36,3 +37,27 @@ def body_parts(layout: Layout) -> list[list[list[int]]]:
         [(owners == part).nonzero().flatten().tolist() for part in owners.unique()]
         for owners in (fine, coarse)
     ]
+
+
+class Exchange(nn.Module):
+    """Neighbouring scales of (batch, nodes, ...) features add to each other by attention.
+
+    `embedding(scale)` builds a module that gives that scale's nodes a vector each. `gains` weighs
+    what each scale receives.
+    """
+
+    ROUTES = ((0, 1), (1, 0), (1, 2), (2, 1))  # source, target
+
+    def __init__(self, embedding: Callable[[int], nn.Module], gains: tuple[float, ...]) -> None:
+        super().__init__()
+        self.gains = gains
+        self.keys = nn.ModuleList(embedding(source) for source, _ in self.ROUTES)
+        self.queries = nn.ModuleList(embedding(target) for _, target in self.ROUTES)
+
+    def forward(self, scales: list[Tensor]) -> list[Tensor]:
+        mixed = list(scales)
+        for (source, target), key, query in zip(self.ROUTES, self.keys, self.queries, strict=True):
+            weights = (query(scales[target]) @ key(scales[source]).mT).softmax(-1)
+            received = (weights @ scales[source].flatten(2)).view(scales[target].shape)
+            mixed[target] = mixed[target] + self.gains[target] * received
+        return mixed
