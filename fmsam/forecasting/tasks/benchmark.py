@@ -1,17 +1,20 @@
 """The CMU and Human3.6M tasks: ten frames in, 25 out, with the root's motion removed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from fmsam.errors import FmsamError
 from fmsam.forecasting.tasks.task import Task
 from fmsam.forecasting.tasks.track import Track
 from fmsam.models.network import Layout
 from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS, BenchmarkSkeleton
 from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping
+from fmsam.motion.rigs.benchmark_rig import benchmark_rig
+from fmsam.motion.rigs.pinning import Pinning, reference_for
 
+_VELOCITY_SECONDS = 0.1
+_GROUND = np.array([1, 0, 1], np.float32)
 _OPPOSITES = {"Left": "Right", "LThumb": "RThumb", "L_": "R_"}
 
 
@@ -31,26 +34,28 @@ class BenchmarkTask(Task):
         )
         return cls(name, names, layout)
 
-    @property
-    def skeleton(self) -> BenchmarkSkeleton:
-        return BENCHMARK_SKELETONS[self.name]
-
     def track(self, clip: Clip, mapping: JointMapping | None = None) -> Track:
-        if list(clip.joint_names) != self.skeleton.joint_names:
-            raise FmsamError(f"{clip.name}: its joints are not the {self.name} benchmark's")
-        poses = np.ascontiguousarray(clip.positions[:, self.skeleton.moving_joints])
-        return Track(poses, replace(clip), self.layout)
+        rig = benchmark_rig(self.name)
+        reference = reference_for(rig, clip, mapping)
+        poses = Pinning(rig, reference).poses(rig.skeleton.moving_joints)
+        # Published figures include the windows that start on a T-pose.
+        first_frame = 0 if clip.benchmark == self.name else clip.first_motion_frame
+        return Track(poses, reference, self.layout, first_frame)
 
     def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
-        whole = track.reference.positions[origins, None].repeat(futures.shape[1], axis=1)
-        whole[:, :, self.skeleton.moving_joints] = futures
-        for joint, twin in self.skeleton.twins:
-            whole[:, :, joint] = whole[:, :, twin]
-        return whole
+        """These models know nothing of the root, so it goes on at its last ground velocity."""
+        observed = track.observed_reference(origins)
+        pinning = Pinning(benchmark_rig(self.name), track.reference)
+        poses = pinning.release(origins, observed[:, -1], futures)
+        frames = round(_VELOCITY_SECONDS * self.layout.fps)
+        root = observed[:, :, track.reference.parents.index(-1)]
+        step = (root[:, -1] - root[:, -1 - frames]) / frames * _GROUND
+        counts = np.arange(1, futures.shape[1] + 1, dtype=np.float32)
+        return poses + counts[:, None, None] * step[:, None, None]
 
 
 def _moving_parents(skeleton: BenchmarkSkeleton) -> tuple[int, ...]:
-    twin_of = {joint: twin for joint, twin in skeleton.twins}  # noqa: C416
+    twin_of = dict(np.array(skeleton.twins).tolist())
     moving = skeleton.moving_joints
     parents = (skeleton.parents[joint] for joint in moving)
     resolved = (twin_of.get(parent, parent) for parent in parents)

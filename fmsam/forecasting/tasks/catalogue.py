@@ -1,28 +1,46 @@
 """Tasks by name, and as a checkpoint stores them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fmsam.errors import FmsamError
 from fmsam.forecasting.tasks.benchmark import BenchmarkTask
+from fmsam.forecasting.tasks.general import GeneralTask
+from fmsam.forecasting.tasks.own_skeleton import OwnSkeletonTask
 from fmsam.forecasting.tasks.task import Task
 from fmsam.models.network import Layout
 from fmsam.motion.clip import Clip
+from fmsam.motion.rigs.body import is_humanoid
 
-_TASKS: dict[str, type[Task]] = {"cmu": BenchmarkTask, "h36m": BenchmarkTask}
+
+def _general(clips: Sequence[Clip]) -> Task:
+    """The humanoid task, unless most of the clips are of something else."""
+    if 2 * sum(map(is_humanoid, clips)) >= len(clips):
+        return GeneralTask.standard()
+    return OwnSkeletonTask.of([clip for clip in clips if not is_humanoid(clip)])
+
+
+_TASKS: dict[str, tuple[type[Task], Callable[[Sequence[Clip]], Task]]] = {
+    "cmu": (BenchmarkTask, lambda _: BenchmarkTask.named("cmu")),
+    "h36m": (BenchmarkTask, lambda _: BenchmarkTask.named("h36m")),
+    "general": (GeneralTask, _general),
+    "skeleton": (OwnSkeletonTask, OwnSkeletonTask.of),
+}
 
 
 def task_named(name: str, clips: Sequence[Clip] = ()) -> Task:
     """The task of this name. `clips` are those that it will be used on."""
     if name not in _TASKS:
         raise FmsamError(f"unknown task {name!r}; choose from {', '.join(_TASKS)}")
-    return BenchmarkTask.named(name)
+    _, build = _TASKS[name]
+    return build(clips)
 
 
 def task_from_json(stored: dict[str, Any]) -> Task:
     """The inverse of `dataclasses.asdict` and a trip through JSON."""
     layout = Layout(**{name: _tuples(value) for name, value in stored["layout"].items()})
-    return _TASKS[stored["name"]](stored["name"], tuple(stored["joint_names"]), layout)
+    kind, _ = _TASKS[stored["name"]]
+    return kind(stored["name"], tuple(stored["joint_names"]), layout)
 
 
 def _tuples(value: Any) -> Any:

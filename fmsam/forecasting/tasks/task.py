@@ -44,6 +44,11 @@ class Task(ABC):
     def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
         """Turn futures from these clip frames into poses of `track.reference`'s joints."""
 
+    @property
+    def scored_joints(self) -> slice:
+        """The joints of `track.reference` that errors are reported on."""
+        return slice(None)
+
     def frame_of(self, observed: Tensor) -> Frame:
         """Runs inside a captured training step: see `Network` for what that rules out."""
         return Frame()

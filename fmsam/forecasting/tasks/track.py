@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fmsam.forecasting.tasks.bridges import Bridges
 from fmsam.models.network import Layout
 from fmsam.motion.clip import Clip
 from fmsam.motion.resampling import FRAME_TOLERANCE, poses_at
@@ -14,7 +15,8 @@ from fmsam.motion.resampling import FRAME_TOLERANCE, poses_at
 class Track:
     """Poses stay at the clip's own rate, and windows are sampled from them at the task's.
 
-    Each origin is one of the clip's frames, so that interpolation never reaches past it.
+    Each origin is one of the clip's frames, so that interpolation never reaches past it. Short
+    gaps are bridged in what a model observes, never in the truth.
     """
 
     poses: np.ndarray  # (frames, task joints, 3) float32, NaN in gaps
@@ -34,16 +36,41 @@ class Track:
         ticks = np.arange(self.first_frame + history, len(self.poses) - 0.5, self.step)
         frames = np.unique(np.ceil(ticks - FRAME_TOLERANCE).astype(np.int64))
         frames = frames[frames < len(self.poses)]
-        gaps_before = np.r_[0, np.isnan(self.poses).any(axis=(1, 2)).cumsum()]
+        if self._bridges is None:
+            return frames
+        lost_before = np.r_[0, self._bridges.lost.cumsum()]
         starts = np.floor(frames - history + FRAME_TOLERANCE).astype(np.int64)
-        return frames[gaps_before[frames + 1] == gaps_before[starts]]
+        return frames[lost_before[frames + 1] == lost_before[starts]]
 
     def observed(self, origins: np.ndarray) -> np.ndarray:
         """Finite poses (origins, observed, joints, 3), made from no frame after the origin."""
-        offsets = np.arange(1 - self.layout.observed, 1) * self.step
-        return poses_at(self.poses, origins[:, None] + offsets)
+        return self._observed(self.poses, self._bridges, origins)
+
+    def observed_reference(self, origins: np.ndarray) -> np.ndarray:
+        """The same frames on the joints of `reference`."""
+        return self._observed(self.reference.positions, self._reference_bridges, origins)
 
     def future(self, origins: np.ndarray) -> np.ndarray:
         """True poses (origins, horizon, joints, 3); NaN in gaps and past the end."""
         offsets = np.arange(1, self.layout.horizon + 1) * self.step
         return poses_at(self.poses, origins[:, None] + offsets)
+
+    def _observed(
+        self, poses: np.ndarray, bridges: Bridges | None, origins: np.ndarray
+    ) -> np.ndarray:
+        frames = origins[:, None] + np.arange(1 - self.layout.observed, 1) * self.step
+        return bridges.poses_at(frames, origins) if bridges else poses_at(poses, frames)
+
+    @cached_property
+    def _bridges(self) -> Bridges | None:
+        return self._bridges_over(self.poses)
+
+    @cached_property
+    def _reference_bridges(self) -> Bridges | None:
+        positions = self.reference.positions
+        return self._bridges if positions is self.poses else self._bridges_over(positions)
+
+    def _bridges_over(self, poses: np.ndarray) -> Bridges | None:
+        if np.isfinite(poses.sum()):
+            return None
+        return Bridges(poses, self.reference.fps, self.first_frame)

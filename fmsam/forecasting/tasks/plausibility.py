@@ -1,0 +1,87 @@
+"""Making a forecast look like a person, from the observed frames alone.
+
+A network that is unsure averages its futures, which shortens limbs and drags feet. A held or
+gliding pose has none of these faults, and passes through unchanged.
+"""
+
+import numpy as np
+
+from fmsam.motion.rigs.body import derive_trunk
+from fmsam.motion.rigs.geometry import length, unit
+from fmsam.motion.rigs.joints import (
+    HEAD,
+    LEFT_HIP,
+    LEFT_SHOULDER,
+    LIMBS,
+    MID_HIPS,
+    MID_SHOULDERS,
+    RIGHT_HIP,
+    RIGHT_SHOULDER,
+)
+
+_FIRST_STEP_GROWTH = 1.5  # The first step may be this many times the second, plus
+_FIRST_STEP_SLACK = 0.005  # metres.
+_FADE_FRAMES = 6
+_TRUNK_GIVE = 0.1  # A spine bends and shoulders shrug, so these lengths may change by this share.
+_FLOOR_GIVE = 0.02  # metres
+_STAIR = 0.12  # metres
+
+
+def made_plausible(observed: np.ndarray, futures: np.ndarray) -> np.ndarray:
+    """Both are (origins, frames, 15, 3)."""
+    centre = observed[:, -1:, MID_HIPS, None]
+    observed, futures = observed - centre, futures - centre
+    last = observed[:, -1:]
+    poses = _with_lengths_of(last, _without_jump(last, futures))
+    lowest = poses[..., 1].min(axis=2)
+    poses[..., 1] += np.maximum(_floor(observed)[:, None] - lowest, 0)[..., None]
+    return poses + centre
+
+
+def _without_jump(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
+    """Spread what is too long in each joint's first step over the next few."""
+    first, second = futures[:, :1] - last, futures[:, 1:2] - futures[:, :1]
+    excess = length(first) - _FIRST_STEP_GROWTH * length(second) - _FIRST_STEP_SLACK
+    fade = np.maximum(1 - np.arange(futures.shape[1], dtype=np.float32) / _FADE_FRAMES, 0)
+    return futures - unit(first) * np.maximum(excess, 0)[..., None] * fade[:, None, None]
+
+
+def _with_lengths_of(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
+    """From the trunk outwards, aim each bone at where its end was forecast."""
+    poses = futures.copy()
+    for one, other, give in (
+        (LEFT_HIP, RIGHT_HIP, 0.0),
+        (LEFT_SHOULDER, RIGHT_SHOULDER, _TRUNK_GIVE),
+    ):
+        middle = (poses[:, :, one] + poses[:, :, other]) / 2
+        across = poses[:, :, one] - poses[:, :, other]
+        half = _sized(across, last[:, :, one] - last[:, :, other], give) / 2
+        poses[:, :, one], poses[:, :, other] = middle + half, middle - half
+    derive_trunk(poses)
+    trunk, last_trunk = (p[:, :, MID_SHOULDERS] - p[:, :, MID_HIPS] for p in (poses, last))
+    shift = _sized(trunk, last_trunk, _TRUNK_GIVE) - trunk
+    poses[:, :, [LEFT_SHOULDER, RIGHT_SHOULDER, MID_SHOULDERS]] += shift[:, :, None]
+    _aim(poses, last, HEAD, MID_SHOULDERS, _TRUNK_GIVE)
+    upper, middle_joints, ends = (slice(depth, LIMBS.stop, 3) for depth in range(3))
+    _aim(poses, last, middle_joints, upper)
+    _aim(poses, last, ends, middle_joints)
+    return poses
+
+
+def _aim(
+    poses: np.ndarray, last: np.ndarray, ends: slice | int, starts: slice | int, give: float = 0
+) -> None:
+    bones, last_bones = (p[:, :, ends] - p[:, :, starts] for p in (poses, last))
+    poses[:, :, ends] = poses[:, :, starts] + _sized(bones, last_bones, give)
+
+
+def _sized(bones: np.ndarray, like: np.ndarray, give: float) -> np.ndarray:
+    now, wanted = np.maximum(length(bones), 1e-9), length(like)
+    return bones * (np.clip(now, (1 - give) * wanted, (1 + give) * wanted) / now)[..., None]
+
+
+def _floor(observed: np.ndarray) -> np.ndarray:
+    """The lowest that any joint has been, unless the body is on its way down stairs or a drop."""
+    lowest = observed[..., 1].min(axis=2)
+    descending = lowest[:, 0] - lowest[:, -1] > _STAIR
+    return np.where(descending, -np.inf, lowest.min(axis=1) - _FLOOR_GIVE)

@@ -1,0 +1,60 @@
+"""Joint names, reduced to a side and a stem: "Bip01 L Thigh" and "thigh.L" are a left "thigh"."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_FILLERS = {"bend", "bind", "bone", "jnt", "joint", "study"}
+# These change the meaning of the next word, so they are never dropped as a rig's prefix.
+_QUALIFIERS = {"fore", "ik", "lo", "low", "lower", "up", "upper"}
+
+
+class NameIndex:
+    """Finds joints by stem. Stems are only ever matched whole, so a wrong split does no harm."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        readings = [
+            (dropped, side, stem, name)
+            for name in names
+            for dropped, words in _without_prefixes(words_of(name))
+            for side, stem in _sided_stems(words)
+        ]
+        self._names: dict[tuple[str, str], str] = {}
+        for _, side, stem, name in sorted(readings, key=lambda reading: reading[0]):
+            self._names.setdefault((side, stem), name)
+
+    def find(self, recipes: str, side: str = "") -> tuple[str, ...]:
+        """The joints of the first recipe that is all there, or none.
+
+        Commas part the recipes, and "+" the stems of one: "kne+knm, kne".
+        """
+        for recipe in recipes.split(","):
+            keys = [(side, stem.strip()) for stem in recipe.split("+")]
+            if all(key in self._names for key in keys):
+                return tuple(self._names[key] for key in keys)
+        return ()
+
+
+def words_of(name: str) -> list[str]:
+    """The lower-case words of a name, without its subject or namespace."""
+    words = (word.lower() for word in _WORD.findall(name.rpartition(":")[2]))
+    return [word for word in words if word not in _FILLERS]
+
+
+def _without_prefixes(words: list[str]) -> Iterator[tuple[int, list[str]]]:
+    for dropped in range(min(len(words), 8)):
+        if dropped == 0 or words[dropped - 1] not in _QUALIFIERS:
+            yield dropped, words[dropped:]
+
+
+def _sided_stems(words: list[str]) -> Iterator[tuple[str, str]]:
+    whole = "".join(words)
+    yield "", whole
+    for side, marks in (("Left", ("left", "l")), ("Right", ("right", "r"))):
+        for mark in marks:
+            if mark in words:
+                yield side, "".join(word for word in words if word != mark)
+            elif whole.startswith(mark):
+                yield side, whole.removeprefix(mark)
+            elif whole.endswith(mark):
+                yield side, whole.removesuffix(mark)

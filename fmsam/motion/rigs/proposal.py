@@ -1,0 +1,103 @@
+"""The automatic mapping: names first, then checked against the rig's tree and shape.
+
+Shape is judged on the first pose alone, so that no forecast depends on frames after its origin.
+"""
+
+import numpy as np
+
+from fmsam.motion.clip import Clip
+from fmsam.motion.mapping import JointMapping
+from fmsam.motion.rigs import vocabulary
+from fmsam.motion.rigs.geometry import dot, length, unit
+from fmsam.motion.rigs.joints import (
+    ANKLES,
+    HIPS,
+    KNEES,
+    LIMB_JOINTS,
+    MAPPED_JOINTS,
+    SIDES,
+    opposite,
+)
+from fmsam.motion.rigs.names import NameIndex
+from fmsam.motion.rigs.shape import find_limbs, looks_like_limbs
+from fmsam.motion.rigs.sources import Sources
+
+Found = dict[str, tuple[str, ...]]
+
+# How far knees and toes must point backwards, in leg lengths, to overrule the names' sides.
+_SURELY_MIRRORED = 0.1
+
+
+def propose_mapping(clip: Clip) -> JointMapping:
+    """The joints that could be recognised. Those that could not are left out."""
+    sources, frame = Sources(clip), _first_pose(clip)
+    indices = [NameIndex(names) for names in sources.subjects] or [NameIndex(())]
+    index = max(indices, key=lambda index: len(_by_name(index)))
+    found, margin = _by_name(index), _SURELY_MIRRORED
+    if not _has_limbs(found, sources, frame) and (limbs := find_limbs(clip, clip.positions[frame])):
+        names = [(clip.joint_names[joint],) for joint in limbs]
+        found, margin = found | dict(zip(LIMB_JOINTS, names, strict=True)), 0
+    if _complete(found) and _facing(clip, found, index, sources, frame) < -margin:
+        found = {opposite(joint): names for joint, names in found.items()}
+    return JointMapping({joint: found[joint] for joint in MAPPED_JOINTS if joint in found})
+
+
+def _first_pose(clip: Clip) -> int:
+    """The first frame of motion in which most joints are seen."""
+    frames = range(clip.first_motion_frame, len(clip.positions))
+    return next((frame for frame in frames if np.isfinite(clip.positions[frame]).mean() > 0.5), 0)
+
+
+def _by_name(index: NameIndex) -> Found:
+    if index.find(vocabulary.PELVIS_FRONT, "Left"):
+        tables = [vocabulary.MARKERS]  # Here a "thigh" or an "arm" is halfway along its bone.
+    elif index.find("hipjoint+femur", "Left"):
+        tables = [vocabulary.BONE_ENDS]
+    else:
+        tables = [vocabulary.SKELETON, vocabulary.MARKERS]
+    found = {
+        side + part: index.find(",".join(table[part] for table in tables), side)
+        for side in SIDES
+        for part in tables[0]
+    }
+    found["Head"] = index.find(vocabulary.HEAD)
+    return {joint: names for joint, names in found.items() if names}
+
+
+def _complete(found: Found) -> bool:
+    return all(joint in found for joint in LIMB_JOINTS)
+
+
+def _limb_pose(found: Found, sources: Sources, frame: int) -> np.ndarray:
+    return np.array([sources.mean(found[joint], frame) for joint in LIMB_JOINTS])
+
+
+def _has_limbs(found: Found, sources: Sources, frame: int) -> bool:
+    if not _complete(found):
+        return False
+    return all(map(looks_like_limbs, _limb_pose(found, sources, frame).reshape(2, 2, 3, 3)))
+
+
+def _facing(clip: Clip, found: Found, index: NameIndex, sources: Sources, frame: int) -> float:
+    """How far knees and toes lead the legs, in leg lengths. Negative if the sides are swapped.
+
+    They are in left-handed and mirror-image recordings, whose knees a model would see bent
+    backwards.
+    """
+    pose = _limb_pose(found, sources, frame)
+    hips, knees, ankles = pose[HIPS], pose[KNEES], pose[ANKLES]
+    left = hips[0] - hips[1]
+    lead = dot(knees - hips, unit(np.cross(left, hips - ankles))).sum()
+    for side, knee, ankle in zip(SIDES, knees, ankles, strict=True):
+        toes = _children(clip, found[side + "Ankle"][0]) or index.find(vocabulary.TOES, side)
+        if toes:
+            lead += dot(sources.mean(toes, frame) - ankle, unit(np.cross(left, knee - ankle)))
+    leg = (length(knees - hips) + length(ankles - knees)).mean()
+    return float(lead / max(leg, 1e-6))
+
+
+def _children(clip: Clip, name: str) -> tuple[str, ...]:
+    pairs = zip(clip.joint_names, clip.parents, strict=True)
+    return tuple(
+        child for child, parent in pairs if parent >= 0 and clip.joint_names[parent] == name
+    )
