@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fmsam.motion.body import bones, sample_poses
 from fmsam.motion.clip import Clip
 
 START, RADIUS, END, SHADOW, COLOR = slice(0, 3), 3, slice(4, 7), 7, slice(8, 12)
@@ -13,7 +14,7 @@ COLUMNS = 16
 _BONE_RADIUS = 0.0135
 _MARKER_RADIUS = 0.0095
 _HEAD_RADIUS = 0.047
-_MOST_STRETCH = 0.25  # A link that changes more, as from a fixed root to the hips, is no bone.
+_HEAD_LENGTH = 0.2
 _LIMB_LENGTH = 0.12
 _MOST_TRAILS = 8
 
@@ -27,36 +28,35 @@ def capsules(
     return rows
 
 
-def sample_poses(clip: Clip, count: int = 64) -> np.ndarray:
-    """A few poses from all along the clip."""
-    last = len(clip.positions) - 1
-    frames = np.linspace(min(clip.first_motion_frame, last), last, count)
-    return clip.positions[frames.round().astype(int)]
-
-
 class Body:
     """Which capsules a skeleton has, and how thick. Missing joints give rows with NaN."""
 
     def __init__(self, clip: Clip, size: float) -> None:
-        sample = sample_poses(clip)
-        parents = np.array(clip.parents)
-        lengths = np.linalg.norm(sample - sample[:, parents], axis=-1)
-        longest = np.nan_to_num(np.fmax.reduce(lengths, axis=0))
-        stretch = longest - np.nan_to_num(np.fmin.reduce(lengths, axis=0))
-        parents[stretch > _MOST_STRETCH * size] = -1
-        longest[parents < 0] = 0.0
+        sample = sample_poses(clip.positions)
+        children, their_parents = bones(sample, clip.parents).T
+        parents = np.full(len(clip.parents), -1)
+        parents[children] = their_parents
+        distances = np.linalg.norm(sample - sample[:, parents], axis=-1)
+        lengths = np.where(parents >= 0, np.nan_to_num(np.fmax.reduce(distances, axis=0)), 0.0)
+        reach = _reach(parents, lengths)
+        joints = np.arange(len(parents))
+        jointed = np.isin(joints, np.r_[children, their_parents])
+        dummy_roots = np.isin(joints, clip.parents) & ~jointed
+        self._head = _head_joints(clip.joint_names, parents)
+        # A ball stands for the head, and for its eyes, jaw and crown with their end points.
+        in_head = np.isin(parents, self._head) & (reach < _HEAD_LENGTH * size)
+        self._head = self._head[(self._head == self._head[:1]) | in_head[self._head]]
 
-        self._children = np.flatnonzero(parents >= 0)
-        self._parents = parents[self._children]
-        reach = _reach(parents, longest)
         # Fingers are thin because little hangs from them; a short piece of spine is not.
         radii = np.clip(0.085 * reach, 0.3 * _BONE_RADIUS * size, _BONE_RADIUS * size)
+        self._children = children[~in_head[children]]
+        self._parents = parents[self._children]
         self._bone_radii = radii[self._children]
-        jointed = np.isin(np.arange(len(parents)), np.r_[self._children, self._parents])
+        self._head_radii = (_BONE_RADIUS * size, _HEAD_RADIUS * size)
+        knuckles = (lengths <= 0.03 * size) & (parents >= 0)
+        self._balls = np.flatnonzero(~(knuckles | in_head | dummy_roots))
+        self.joints = np.flatnonzero(~dummy_roots)
         self.joint_radii = np.where(jointed, 1.3 * radii, _MARKER_RADIUS * size)
-        self._shown_joints = np.flatnonzero((longest > 0.03 * size) | (parents < 0))
-        self._head = _head_joints(clip.joint_names, parents)
-        self._head_radius = _HEAD_RADIUS * size
         self.tips = _limb_ends(parents, reach, _LIMB_LENGTH * size)
 
     @property
@@ -72,14 +72,16 @@ class Body:
         )
         if not len(self._head):
             return rows
-        centre = pose[self._head].mean(axis=0, keepdims=True)
-        head = capsules(centre, centre, self._head_radius, colors[self._head[0]], shadow)
+        base, centre = self._head[0], pose[self._head].mean(axis=0)
+        head = capsules(
+            np.array([pose[base], centre]), centre, self._head_radii, colors[base], shadow
+        )
         return np.concatenate([rows, head])
 
     def solid(self, pose: np.ndarray, colors: ArrayLike) -> np.ndarray:
         """Limbs, head, joints and loose markers, with shadows."""
         colors = np.broadcast_to(colors, (len(pose), 4))
-        shown = self._shown_joints
+        shown = self._balls
         points, shadow = pose[shown], 0.0 if self.has_bones else 1.0
         balls = capsules(points, points, self.joint_radii[shown], colors[shown], shadow)
         return np.concatenate([self.bones(pose, colors, shadow=1.0), balls])
@@ -105,11 +107,9 @@ def _limb_ends(parents: np.ndarray, reach: np.ndarray, limb_length: float) -> np
 
 
 def _head_joints(names: tuple[str, ...], parents: np.ndarray) -> np.ndarray:
-    """The head's joint and its only child, if the skeleton has one head."""
+    """The head's joint and then its children, if the skeleton has one head."""
     named = [joint for joint, name in enumerate(names) if "head" in name.lower()]
     bases = [joint for joint in named if parents[joint] >= 0 and parents[joint] not in named]
     if len(bases) != 1:
         return np.empty(0, int)
-    children = np.flatnonzero(parents == bases[0])
-    crown = children if len(children) == 1 else np.intersect1d(children, named)
-    return np.r_[bases, crown].astype(int)
+    return np.r_[bases, np.flatnonzero(parents == bases[0])]

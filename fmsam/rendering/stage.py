@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from fmsam.motion.body import sample_poses
 from fmsam.motion.clip import Clip
-from fmsam.rendering.body import Body, sample_poses
+from fmsam.rendering.body import Body
 from fmsam.rendering.camera import Point
 
 _TRACK_RATE = 15.0  # samples a second of the figure's path
@@ -20,18 +21,19 @@ class Stage:
 
     def __init__(self, clip: Clip) -> None:
         self.clip = clip
-        sample = sample_poses(clip)
-        joints = _figure_joints(sample)
+        first = min(clip.first_motion_frame, len(clip.positions) - 1)
+        sample = sample_poses(clip.positions[first:])
+        joints = Body(clip, size=1.0).joints
+        joints = joints[_near_the_rest(sample[:, joints])]
         self.size, height = _dimensions(sample[:, joints])
         self._bodies: dict[tuple[object, ...], Body] = {}
 
         stride = max(1, round(clip.fps / _TRACK_RATE))
-        first = min(clip.first_motion_frame, len(clip.positions) - 1)
         low, high = _bounds(clip.positions[first::stride][:, joints])
         rate = clip.fps / stride
         self._times = first / clip.fps + np.arange(len(low)) / rate
         lowest = _bridged(low[:, 1])
-        if self._is_pinned(sample):
+        if self._is_pinned(sample[:, joints[np.array(clip.parents)[joints] < 0]]):
             floor = _smoothed(lowest, _STAND_SECONDS * rate)
         else:
             floor = np.full_like(lowest, np.percentile(lowest, 10))
@@ -58,13 +60,13 @@ class Stage:
             self._bodies[key] = Body(clip, self.size)
         return self._bodies[key]
 
-    def _is_pinned(self, sample: np.ndarray) -> bool:
+    def _is_pinned(self, roots: np.ndarray) -> bool:
         """A body that hangs from a still root has to be stood on the floor frame by frame."""
-        roots = sample[:, np.array(self.clip.parents) < 0]
-        return self.size > _SMALLEST_WALKER and bool(np.ptp(roots, axis=0).max() < 1e-4)
+        still = roots.size > 0 and np.ptp(roots, axis=0).max() < 1e-4
+        return self.size > _SMALLEST_WALKER and bool(still)
 
 
-def _figure_joints(poses: np.ndarray) -> np.ndarray:
+def _near_the_rest(poses: np.ndarray) -> np.ndarray:
     """The joints that travel with the figure, unlike a marker left on the floor."""
     masked = np.ma.masked_invalid(poses)
     offsets = masked - np.ma.median(masked, axis=1, keepdims=True)

@@ -1,0 +1,141 @@
+"""The error, memory and mask plots, drawn on matplotlib axes for figures and videos alike."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, PowerNorm
+from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
+
+from fmsam.export.survey import Survey
+from fmsam.forecasting.forecast import FACTORS, HEADS
+from fmsam.rendering.style import Theme
+
+TIME_LABEL = "Origin of the forecast (s)"
+_SHOWN_SLOTS = 24
+
+
+@contextmanager
+def chart_style(theme: Theme, background: str) -> Iterator[None]:
+    """Our look, whatever the user's own matplotlib settings are."""
+    style: Any = {
+        "font.size": 7,
+        "axes.titlesize": 8,
+        "axes.titlelocation": "left",
+        "axes.titlepad": 3,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.5,
+        "xtick.major.width": 0.5,
+        "ytick.major.width": 0.5,
+        "xtick.major.size": 2,
+        "ytick.major.size": 2,
+        "lines.linewidth": 1.2,
+        "legend.frameon": False,
+        "figure.facecolor": background,
+        "axes.facecolor": "none",
+        "axes.edgecolor": theme.faint_text,
+        "grid.color": theme.grid,
+        "grid.linewidth": 0.3,
+        "text.color": theme.text,
+        "axes.labelcolor": theme.text,
+        "xtick.color": theme.faint_text,
+        "ytick.color": theme.faint_text,
+        "text.parse_math": False,  # A name with dollar signs is only a name.
+        "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+        "svg.fonttype": "none",  # Text stays editable.
+        "svg.hashsalt": "fmsam",  # The same figure gives the same bytes.
+    }
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(style)
+        yield
+
+
+def error_along_clip(axes: Axes, surveys: Sequence[Survey], joint: str | None) -> None:
+    for survey in surveys:
+        marker = "." if np.isfinite(survey.errors).sum() < 12 else ""
+        axes.plot(survey.times, 1000 * survey.errors, marker=marker, color=survey.contender.color)
+    _as_error_axes(axes, f"Error of {joint}" if joint else "Error", "mean over the horizon")
+    axes.set_xlim(min(each.edges[0] for each in surveys), max(each.edges[-1] for each in surveys))
+
+
+def error_by_horizon(axes: Axes, surveys: Sequence[Survey], joint: str | None) -> None:
+    lines = []
+    for survey in surveys:
+        horizons = 1000 * survey.contender.forecaster.horizon_times
+        lines += axes.plot(horizons, 1000 * survey.errors_by_horizon, color=survey.contender.color)
+    _as_error_axes(axes, f"Error of {joint}" if joint else "Error", "by horizon")
+    axes.set(xlabel="Horizon (ms)", xlim=(0, None))
+    axes.legend(lines, [survey.contender.title for survey in surveys], loc="upper left")
+
+
+def memory_reads(rows: Sequence[Axes], survey: Survey) -> None:
+    """A row for each head. Of thousands of slots, those that are read most are shown."""
+    assert survey.reads is not None and survey.usage is not None
+    trained = survey.contender.forecaster.info.trained_slots
+    slots = np.argsort(-survey.usage[:trained], kind="stable")[:_SHOWN_SLOTS]
+    slots = slots[np.argsort(np.nanargmax(survey.reads[..., slots].mean(axis=1), axis=0))]
+    reads, names = survey.reads[..., slots], [str(slot) for slot in slots]
+    ticks = list(range(0, len(slots), max(len(slots) // 3, 1)))
+    if survey.reads.shape[-1] > trained:
+        # The online slots are a ring whose contents keep changing, so only their sum has meaning.
+        online = survey.reads[..., trained:].sum(axis=-1, keepdims=True)
+        reads = np.concatenate([reads, online, online], axis=-1)
+        ticks, names = [*ticks, len(slots) + 1], [*names, "", "online"]
+    for index, (axes, head) in enumerate(zip(rows, HEADS, strict=True)):
+        image = _heatmap(axes, survey, reads[:, index], "magma", PowerNorm(0.4, 0, 1))
+        axes.set_yticks(ticks, [names[tick] for tick in ticks])
+        axes.set_ylabel(f"{head.capitalize()}\nhead, slot")
+    rows[0].set_title(f"Memory reads of {survey.contender.title}")
+    _color_bar(rows, image, "Read weight", [0, 0.01, 0.1, 0.5, 1])
+
+
+def slot_usage(axes: Axes, survey: Survey) -> None:
+    assert survey.usage is not None
+    usage = survey.usage[: survey.contender.forecaster.info.trained_slots]
+    color = survey.contender.color
+    axes.stairs(100 * usage, np.arange(len(usage) + 1) - 0.5, fill=True, color=color, lw=0.4)
+    axes.set(title="Usage of the trained slots", xlabel="Slot", ylabel="Mean\nweight (%)")
+    axes.set_xlim(-0.5, len(usage) - 0.5)
+
+
+def mask_activations(rows: Sequence[Axes], survey: Survey) -> None:
+    assert survey.masks is not None
+    for index, (axes, factor) in enumerate(zip(rows, FACTORS, strict=True)):
+        image = _heatmap(axes, survey, survey.masks[:, index], "viridis", Normalize(0, 1))
+        axes.yaxis.set_major_locator(MaxNLocator(2, integer=True))
+        axes.set_ylabel(f"{factor.capitalize()}\nfeature")
+    rows[0].set_title(f"Masks of {survey.contender.title}")
+    _color_bar(rows, image, "Activation", [0, 0.5, 1])
+
+
+def share_time_axis(rows: Sequence[Axes]) -> None:
+    for axes in rows[1:]:
+        axes.sharex(rows[0])
+    for axes in rows[:-1]:
+        axes.tick_params(labelbottom=False)
+    rows[-1].set_xlabel(TIME_LABEL)
+
+
+def _as_error_axes(axes: Axes, subject: str, detail: str) -> None:
+    axes.set(title=f"{subject}, {detail}", ylabel="Error (mm)", ylim=(0, None))
+    axes.grid(axis="y")
+
+
+def _heatmap(
+    axes: Axes, survey: Survey, values: np.ndarray, colors: str, scale: Normalize
+) -> AxesImage:
+    extent = (survey.edges[0], survey.edges[-1], values.shape[1] - 0.5, -0.5)
+    return axes.imshow(values.T, colors, scale, aspect="auto", interpolation="none", extent=extent)
+
+
+def _color_bar(rows: Sequence[Axes], image: AxesImage, label: str, ticks: list[float]) -> None:
+    bar = rows[0].figure.colorbar(
+        image, ax=list(rows), label=label, ticks=ticks, format="%g", aspect=30, pad=0.02
+    )
+    bar.ax.spines[:].set_visible(False)

@@ -1,0 +1,157 @@
+"""The video formats. Each turns RGBA frames into bytes on a stream."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import IO, Any
+from zipfile import ZipFile
+
+import av
+import av.filter
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from PIL import Image
+
+from fmsam.export.destination import FRAME_NAME
+
+_BT_709 = 1
+
+
+@dataclass(frozen=True)
+class Reel:
+    """What a file will hold."""
+
+    width: int
+    height: int
+    fps: Fraction
+    frames: int
+    transparent: bool
+
+
+Frames = Iterable[np.ndarray]
+
+
+@dataclass(frozen=True)
+class VideoFormat:
+    title: str
+    # Takes the frames, and a few from all along the video if `samples` asks for them.
+    encode: Callable[[IO[bytes], Reel, Frames, list[np.ndarray]], None]
+    transparency: bool = False
+    even_sides: bool = False
+    usual_fps: float = 60
+    highest_fps: float = 1000
+    samples: int = 0
+
+
+def _mp4(stream: IO[bytes], reel: Reel, frames: Frames, samples: list[np.ndarray]) -> None:
+    # Room for the index at the front lets a browser play the file before it has all of it.
+    muxer = {"moov_size": str(4096 + 32 * reel.frames)}
+    options = {"crf": "19", "preset": "veryfast"}
+    _write(stream, reel, _as_yuv(frames, "yuv420p"), "mp4", "libx264", "yuv420p", options, muxer)
+
+
+def _webm(stream: IO[bytes], reel: Reel, frames: Frames, samples: list[np.ndarray]) -> None:
+    pixels = "yuva420p" if reel.transparent else "yuv420p"
+    options = {"crf": "26", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"}
+    _write(stream, reel, _as_yuv(frames, pixels), "webm", "libvpx-vp9", pixels, options, {})
+
+
+def _gif(stream: IO[bytes], reel: Reel, frames: Frames, samples: list[np.ndarray]) -> None:
+    # The last frame has no successor to give it a length.
+    last = round(100 * reel.frames / reel.fps) - round(100 * (reel.frames - 1) / reel.fps)
+    indexed = _as_indexed(frames, reel, _palette(samples))
+    _write(stream, reel, indexed, "gif", "gif", "pal8", {}, {"final_delay": str(max(last, 2))})
+
+
+def _pngs(stream: IO[bytes], reel: Reel, frames: Frames, samples: list[np.ndarray]) -> None:
+    with ZipFile(stream, "w") as archive:
+        for number, pixels in enumerate(frames):
+            image = Image.fromarray(pixels)
+            with archive.open(FRAME_NAME.format(number), "w") as entry:
+                mode = "RGBA" if reel.transparent else "RGB"
+                image.convert(mode).save(entry, "PNG", compress_level=1)
+
+
+FRAME_FOLDER = ""  # the suffix of a PNG sequence, which is a folder
+
+VIDEO_FORMATS = {
+    ".mp4": VideoFormat("MP4", _mp4, even_sides=True),
+    ".webm": VideoFormat("WebM", _webm, transparency=True),
+    # Browsers stretch a GIF's frames to a tenth of a second if they are shorter than a fiftieth.
+    ".gif": VideoFormat("GIF", _gif, usual_fps=25, highest_fps=50, samples=6),
+    FRAME_FOLDER: VideoFormat("PNG sequence", _pngs, transparency=True),
+}
+
+
+def _write(
+    stream: IO[bytes],
+    reel: Reel,
+    frames: Iterable[av.VideoFrame],
+    container_format: str,
+    codec: str,
+    pixel_format: str,
+    codec_options: dict[str, str],
+    muxer_options: dict[str, str],
+) -> None:
+    with av.open(stream, "w", container_format, container_options=muxer_options) as container:
+        track: Any = container.add_stream(codec, rate=reel.fps, options=codec_options)
+        track.width, track.height, track.pix_fmt = reel.width, reel.height, pixel_format
+        track.thread_type = "AUTO"
+        if pixel_format.startswith("yuv"):
+            track.colorspace = track.color_primaries = track.color_trc = _BT_709
+            track.color_range = ColorRange.MPEG
+        for number, frame in enumerate(frames):
+            frame.pts, frame.time_base = number, 1 / reel.fps
+            container.mux(track.encode(frame))
+        container.mux(track.encode())
+
+
+def _video_frame(pixels: np.ndarray) -> av.VideoFrame:
+    return av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgba")
+
+
+def _as_yuv(frames: Frames, pixel_format: str) -> Iterator[av.VideoFrame]:
+    converter = VideoReformatter()
+    for pixels in frames:
+        yield converter.reformat(
+            _video_frame(pixels),
+            format=pixel_format,
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+        )
+
+
+def _palette(samples: list[np.ndarray]) -> av.VideoFrame:
+    """One palette for the whole GIF, so that still parts neither flicker nor take up bytes."""
+    graph = av.filter.Graph()
+    source = _source(graph, *samples[0].shape[1::-1])
+    graph.link_nodes(source, graph.add("palettegen"), graph.add("buffersink")).configure()
+    for pixels in samples:
+        source.push(_video_frame(pixels))
+    source.push(None)
+    return graph.vpull()
+
+
+def _as_indexed(frames: Frames, reel: Reel, palette: av.VideoFrame) -> Iterator[av.VideoFrame]:
+    graph = av.filter.Graph()
+    pictures = _source(graph, reel.width, reel.height)
+    colors = _source(graph, palette.width, palette.height, palette.format.name)
+    mapper = graph.add("paletteuse", "dither=none")
+    pictures.link_to(mapper, 0, 0)
+    colors.link_to(mapper, 0, 1)
+    mapper.link_to(graph.add("buffersink"))
+    graph.configure()
+    palette.pts = 0
+    colors.push(palette)
+    colors.push(None)
+    for number, pixels in enumerate(frames):
+        frame = _video_frame(pixels)
+        frame.pts = number
+        pictures.push(frame)
+        yield graph.vpull()
+
+
+def _source(graph: av.filter.Graph, width: int, height: int, pixel_format: str = "rgba") -> Any:
+    return graph.add_buffer(
+        width=width, height=height, format=av.VideoFormat(pixel_format), time_base=Fraction(1)
+    )

@@ -1,0 +1,91 @@
+"""Export a figure for a paper."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from fmsam.errors import FmsamError
+from fmsam.export import charts
+from fmsam.export.destination import new_file
+from fmsam.export.shot import Shot
+from fmsam.export.stills import COLUMN_INCHES, onion_skin, strip
+from fmsam.export.survey import Survey, first_with_memory, survey, surveys
+from fmsam.rendering.export_settings import FigureSettings
+from fmsam.rendering.style import THEMES
+
+# With no date in it, the same figure gives the same file.
+FIGURE_FORMATS = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": None}
+
+
+def export_figure(
+    shot: Shot,
+    path: Path | str,
+    settings: FigureSettings | None = None,
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Write a .pdf, .svg or .png file."""
+    path, settings = Path(path), settings or FigureSettings()
+    suffix = path.suffix.lower()
+    if suffix not in FIGURE_FORMATS:
+        raise FmsamError(f"{path}: a figure's name ends in {', '.join(FIGURE_FORMATS)}")
+    background = "none" if settings.transparent else "white"
+    with new_file(path, overwrite) as stream, charts.chart_style(THEMES["light"], background):
+        figure = _FIGURES[settings.kind](shot, settings)
+        figure.savefig(stream, format=suffix[1:], dpi=settings.dpi, metadata=FIGURE_FORMATS[suffix])
+
+
+def _error(shot: Shot, settings: FigureSettings) -> Figure:
+    found = surveys(shot, _span(shot, settings), inspect=False)
+    figure = _column(settings, 3.2)
+    by_horizon, along_clip = figure.subplots(2)
+    charts.error_by_horizon(by_horizon, found, shot.view.picked_joint)
+    charts.error_along_clip(along_clip, found, shot.view.picked_joint)
+    charts.share_time_axis([along_clip])
+    return figure
+
+
+def _memory(shot: Shot, settings: FigureSettings) -> Figure:
+    found = _inspected(shot, settings)
+    figure = _column(settings, 4.0)
+    *rows, usage = figure.subplots(4, height_ratios=[1, 1, 1, 0.7])
+    charts.memory_reads(rows, found)
+    charts.share_time_axis(rows)
+    charts.slot_usage(usage, found)
+    return figure
+
+
+def _masks(shot: Shot, settings: FigureSettings) -> Figure:
+    found = _inspected(shot, settings)
+    figure = _column(settings, 2.8)
+    rows = list(figure.subplots(3))
+    charts.mask_activations(rows, found)
+    charts.share_time_axis(rows)
+    return figure
+
+
+_FIGURES: dict[str, Callable[[Shot, FigureSettings], Figure]] = {
+    "strip": strip,
+    "onion": onion_skin,
+    "error": _error,
+    "memory": _memory,
+    "masks": _masks,
+}
+
+
+def _column(settings: FigureSettings, height: float) -> Figure:
+    return Figure((settings.width or COLUMN_INCHES, height), layout="constrained")
+
+
+def _span(shot: Shot, settings: FigureSettings) -> tuple[float, float]:
+    start, end = shot.playback.loop or (0.0, shot.clip.duration)
+    start = start if settings.start is None else settings.start
+    return start, end if settings.duration is None else start + settings.duration
+
+
+def _inspected(shot: Shot, settings: FigureSettings) -> Survey:
+    contender = first_with_memory(shot)
+    if contender is None:
+        raise FmsamError(f"the {settings.kind} figure needs a model with a memory, such as FMS-AM")
+    return survey(shot, contender, _span(shot, settings), inspect=True)

@@ -1,0 +1,189 @@
+"""One forecast as line drawings: the strip of horizons, and the onion skin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+
+from fmsam.errors import FmsamError
+from fmsam.export.shot import Shot
+from fmsam.rendering.body import END, RADIUS, START
+from fmsam.rendering.export_settings import FigureSettings
+from fmsam.rendering.labels import millimetres
+from fmsam.rendering.layer import Future, Layer, mean_error
+from fmsam.rendering.playback import TIME_TOLERANCE
+from fmsam.rendering.style import THEMES
+
+PAGE_INCHES = 6.9
+COLUMN_INCHES = 3.3
+_TRUTH = "#B4B9C2"
+_USUAL_HORIZONS = 5
+_LABEL_INCHES = 0.17
+_TALLEST_INCHES = {"strip": 1.25, "onion": 2.6}
+
+
+@dataclass(frozen=True, eq=False)
+class _Sketch:
+    """A pose in the picture's plane, in metres."""
+
+    bones: np.ndarray  # (bones, 2 ends, 2)
+    head: np.ndarray  # (0 or 1, 3): centre and radius
+    color: str | tuple[float, ...]
+
+
+class _Still:
+    """The forecasts at a shot's cursor, seen along its camera's direction."""
+
+    def __init__(self, shot: Shot, settings: FigureSettings) -> None:
+        moment = shot.playback.moment(shot.timing)
+        self.shot = shot
+        self.origin = moment.origin_time
+        self.models: list[tuple[Layer, Future]] = []
+        for layer in shot.layers([moment]):
+            if (future := layer.future(moment)) is None:
+                raise FmsamError(
+                    f"{shot.clip.name}: {layer.title} has no forecast at {self.origin:.2f} s"
+                )
+            self.models.append((layer, future))
+        if not self.models:
+            raise FmsamError("a figure needs a model")
+        self.horizons = self._horizons(settings.horizons)
+
+    def sketch(self, future: Future, horizon: float, color: str | tuple, truth: bool) -> _Sketch:
+        time = future.times[0] + horizon
+        pose = future.reference.poses_at(np.array([time]))[0] if truth else future.pose_at(time)
+        stage, plane = self.shot.stage, self.shot.camera.axes()[:2].T
+        pose = pose + np.array([0, stage.lift(self.origin), 0])
+        body = stage.body(future.reference)
+        rows = body.bones(pose, 0) if body.has_bones else body.solid(pose, 0)
+        ends = np.stack([rows[:, START] @ plane, rows[:, END] @ plane], axis=1)
+        is_head = rows[:, RADIUS] > 0.03 * stage.size
+        return _Sketch(ends[~is_head], np.c_[ends[is_head, 0], rows[is_head, RADIUS]], color)
+
+    def error(self, future: Future, horizon: float) -> str:
+        errors = future.errors_at(future.times[0] + horizon)
+        names, joint = future.reference.joint_names, self.shot.view.picked_joint
+        return millimetres(float(mean_error(errors, names, joint)))
+
+    def _horizons(self, asked: Sequence[float]) -> list[float]:
+        longest = self.shot.timing.horizon
+        # Half a millisecond of slack, since the limit is printed to the millisecond.
+        if not all(0 < horizon <= longest + 5e-4 for horizon in asked):
+            raise FmsamError(f"horizons must be above 0 and at most {1000 * longest:.0f} ms")
+        if asked:
+            return [min(horizon, longest) for horizon in sorted(set(asked))]
+        steps = self.shot.contenders[0].forecaster.horizon_times
+        count = int((steps < longest + TIME_TOLERANCE).sum())
+        chosen = np.ceil(np.arange(1, _USUAL_HORIZONS + 1) * count / _USUAL_HORIZONS) - 1
+        return steps[np.unique(chosen).astype(int)].tolist() if count else [longest]
+
+
+def strip(shot: Shot, settings: FigureSettings) -> Figure:
+    """A row for each model and a column for each horizon, with the truth in grey beneath."""
+    still = _Still(shot, settings)
+    horizons = [0.0, *still.horizons]
+    cells = []
+    for layer, future in still.models:
+        row = []
+        for horizon in horizons:
+            sketches = [still.sketch(future, horizon, _TRUTH, truth=True)]
+            if horizon:
+                sketches.append(still.sketch(future, horizon, layer.color, truth=False))
+            row.append(sketches)
+        cells.append(row)
+    figure, grid = _sheet(cells, settings.width or PAGE_INCHES, "strip", shot.stage.size)
+    for row, (layer, future) in zip(grid, still.models, strict=True):
+        row[0].text(0, 0.5, layer.title, transform=row[0].transAxes, **_ROW_TITLE)
+        for axes, horizon in zip(row[1:], still.horizons, strict=True):
+            _caption(axes, still.error(future, horizon), shot)
+    for axes, horizon in zip(grid[0], horizons, strict=True):
+        axes.set_title(f"{1000 * horizon:.0f} ms" if horizon else "Last observed", loc="center")
+    return figure
+
+
+_ROW_TITLE: dict = {"rotation": 90, "ha": "right", "va": "center", "fontsize": 8}
+
+
+def onion_skin(shot: Shot, settings: FigureSettings) -> Figure:
+    """Each model's poses on top of one another, darker the later they are."""
+    still = _Still(shot, settings)
+    last = still.horizons[-1]
+    cells = []
+    for layer, future in still.models:
+        sketches = [still.sketch(future, 0, _faded(_TRUTH, 0.45), truth=True)]
+        for place, horizon in enumerate(still.horizons[:-1]):
+            color = _faded(layer.color, 0.2 + 0.45 * place / len(still.horizons))
+            sketches.append(still.sketch(future, horizon, color, truth=False))
+        sketches.append(still.sketch(future, last, "#8A909B", truth=True))
+        cells.append([*sketches, still.sketch(future, last, layer.color, truth=False)])
+    width = settings.width or (COLUMN_INCHES if len(cells) < 3 else PAGE_INCHES)
+    figure, (row,) = _sheet([cells], width, "onion", shot.stage.size)
+    for axes, (layer, future) in zip(row, still.models, strict=True):
+        axes.set_title(layer.title, loc="center")
+        _caption(axes, f"{still.error(future, last)} at {1000 * last:.0f} ms", shot)
+    return figure
+
+
+def _sheet(
+    cells: list[list[list[_Sketch]]], width: float, kind: str, figure_size: float
+) -> tuple[Figure, list[list[Axes]]]:
+    """Draw rows of cells at one scale. A column's cells share their centre."""
+    columns = len(cells[0])
+    bounds = np.array([_bounds([s for row in cells for s in row[c]]) for c in range(columns)])
+    bottom, top = bounds[:, 0, 1].min(), bounds[:, 1, 1].max()
+    widest = (bounds[:, 1, 0] - bounds[:, 0, 0]).max() + 0.04 * figure_size
+    tall = top - bottom + 0.04 * figure_size
+    left = _LABEL_INCHES if kind == "strip" else 0.0
+    cell_width = (width - left) / columns
+    inches_per_metre = min(cell_width / widest, _TALLEST_INCHES[kind] / tall)
+    cell_height = tall * inches_per_metre
+    pitch = cell_height + _LABEL_INCHES
+    height = len(cells) * pitch + _LABEL_INCHES
+    figure = Figure((width, height))
+    line_width = max(72 * 0.014 * figure_size * inches_per_metre, 0.5)
+    grid = []
+    for down, row in enumerate(cells):
+        grid.append([])
+        for across, sketches in enumerate(row):
+            x, y = left + across * cell_width, height - _LABEL_INCHES - down * pitch - cell_height
+            axes = figure.add_axes(
+                (x / width, y / height, cell_width / width, cell_height / height)
+            )
+            centre, half = bounds[across, :, 0].mean(), cell_width / inches_per_metre / 2
+            axes.set_xlim(centre - half, centre + half)
+            axes.set_ylim((top + bottom - tall) / 2, (top + bottom + tall) / 2)
+            _draw(axes, sketches, line_width)
+            grid[-1].append(axes)
+    return figure, grid
+
+
+def _bounds(sketches: list[_Sketch]) -> np.ndarray:
+    points = [sketch.bones.reshape(-1, 2) for sketch in sketches]
+    points += [s.head[:, :2] + side * s.head[:, 2:] for s in sketches for side in (-1, 1)]
+    joined = np.concatenate(points)
+    return np.array([np.nanmin(joined, axis=0), np.nanmax(joined, axis=0)])
+
+
+def _draw(axes: Axes, sketches: list[_Sketch], line_width: float) -> None:
+    axes.set_axis_off()
+    for order, sketch in enumerate(sketches):
+        # One line, broken by NaN between its bones, is one object in a drawing program.
+        path = np.pad(sketch.bones, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)
+        look: dict = {"color": sketch.color, "zorder": order, "clip_on": False}
+        axes.plot(*path.T, "-o", lw=line_width, ms=1.5 * line_width, mew=0, **look)
+        for x, y, radius in sketch.head[np.isfinite(sketch.head).all(axis=1)]:
+            axes.add_patch(Circle((x, y), radius, lw=0, **look))
+
+
+def _caption(axes: Axes, text: str, shot: Shot) -> None:
+    if shot.view.labels:
+        color = THEMES["light"].faint_text
+        axes.text(0.5, 0, text, transform=axes.transAxes, ha="center", va="top", color=color)
+
+
+def _faded(color: str, strength: float) -> tuple[float, ...]:
+    return tuple(1 - strength * (1 - channel) for channel in to_rgb(color))
