@@ -10,6 +10,7 @@ _HOMES = {
     "Forecast": "fmsam.forecasting.forecast",
     "load_clip": "fmsam.formats.readers",
     "load_model": "fmsam.forecasting.loading",
+    "save_clip": "fmsam.formats.clip_file",
 }
 
 __all__ = list(_HOMES)

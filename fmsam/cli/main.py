@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from fmsam.cli.clips import convert, info
+from fmsam.cli.download import download
 from fmsam.errors import FmsamError
 
 app = typer.Typer(
@@ -15,6 +17,9 @@ app = typer.Typer(
 )
 
 # Commands, one line each.
+app.command()(info)
+app.command()(convert)
+app.command()(download)
 
 
 def main() -> None:

@@ -74,19 +74,25 @@ def infer_unit(height: float, joint_names: Sequence[str]) -> float:
     return min(_METRIC, key=lambda metres: abs(math.log(height * metres / target)))
 
 
-def infer_up(poses: np.ndarray, joint_names: Sequence[str], height: float, customary: str) -> str:
+def infer_up(
+    poses: np.ndarray, joint_names: Sequence[str], height: float, customary: str
+) -> str | None:
     """The axis along which the body stands, or has a floor at zero. All lengths are in metres."""
     directions = {name: np.array(turn[1]) for name, turn in TURNS_TO_Y_UP.items()}
-    upright = _upright(poses, joint_names, height)
+    upright = _upright(poses, joint_names)
     scores = {name: float(upright @ direction) for name, direction in directions.items()}
+    # A floor outweighs the body's direction, or someone lying down would be stood up.
     for name in ("y", "z"):
-        # A floor outweighs the body's direction, or someone lying down would be stood up.
-        scores[name] += 0.2 + 1.1 * _has_floor(poses @ directions[name], height)
+        scores[name] += 1.1 * _has_floor(poses @ directions[name], height)
+    if not any(scores.values()):
+        return None
+    scores["y"] += 0.2
+    scores["z"] += 0.2
     scores[customary] += 0.05
     return max(scores, key=scores.__getitem__)
 
 
-def _upright(poses: np.ndarray, joint_names: Sequence[str], height: float) -> np.ndarray:
+def _upright(poses: np.ndarray, joint_names: Sequence[str]) -> np.ndarray:
     """The mean direction from feet to head, no longer than 1."""
     levels = standing_levels(joint_names)
     named = ~np.isnan(levels)
@@ -96,10 +102,9 @@ def _upright(poses: np.ndarray, joint_names: Sequence[str], height: float) -> np
         weights = seen * (levels[named] - mean_level[:, None])
         weights[np.abs(weights) < 1e-6] = 0
         directions = np.einsum("fj,fjc->fc", weights, points)
-    elif _SHORTEST <= height <= _TALLEST:  # nameless, but a person's size: its longer side
-        directions = spans(poses, 1) * (0, 1, 1)
-    else:
-        return np.zeros(3)
+    else:  # Nameless points count in the frames where they are as tall as a person along y or z.
+        sides = spans(poses, 1) * (0, 1, 1)
+        directions = sides * ((sides > _SHORTEST) & (sides < _TALLEST))
     lengths = np.linalg.norm(directions, axis=1, keepdims=True)
     return (directions / np.maximum(lengths, 1e-9)).sum(axis=0) / max(np.count_nonzero(lengths), 1)
 

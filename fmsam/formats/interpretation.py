@@ -1,18 +1,17 @@
 """From a file's own numbers to a clip in metres, Y up."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fmsam.formats.conventions import TURNS_TO_Y_UP, infer_unit, infer_up, unit_label
 from fmsam.formats.faults import MAX_FPS, MIN_FPS, Malformed
+from fmsam.formats.gaps import mark_gaps
 from fmsam.formats.layouts import parents_by_name
-from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion
+from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion, some_of
 from fmsam.motion.body import sample_poses, standing_height
 from fmsam.motion.clip import Assumptions, Basis, Clip
 
-_GAP_VALUE = 9_999_999  # Some systems write this, or more, for a marker that they lost.
 _CREDIBLE_HEIGHTS = (0.02, 30.0)  # in metres; outside them a file's own unit is a slip
 
 
@@ -32,7 +31,7 @@ def interpret(raw: RawMotion, name: str, format_name: str, given: Overrides) -> 
         raise Malformed(f"it holds no motion: there are no whole {lacking}")
     joint_names = _unique_names(raw)
     parents = raw.parents or parents_by_name(joint_names) or [-1] * len(joint_names)
-    _mark_gaps(raw, zeros_too=given.repair and raw.parents is None)
+    mark_gaps(raw, zeros_too=given.repair and raw.parents is None)
     poses = sample_poses(raw.positions)
     if not len(poses):
         raise Malformed("it holds no motion: every point is missing in every frame")
@@ -45,8 +44,9 @@ def interpret(raw: RawMotion, name: str, format_name: str, given: Overrides) -> 
         raise Malformed(f"it needs a repair, and repairs are off: {raw.repairs[0]}")
     first_frame = _first_motion_frame(raw, height, given.t_pose)
     _convert(raw, metres, up)
+    repairs = (*raw.repairs, *raw.notes)
     assumptions = Assumptions(
-        raw.format or format_name, metres, unit_basis, up, up_basis, fps_basis, tuple(raw.repairs)
+        raw.format or format_name, metres, unit_basis, up, up_basis, fps_basis, repairs
     )
     return Clip(
         raw.positions,
@@ -72,40 +72,8 @@ def _unique_names(raw: RawMotion) -> tuple[str, ...]:
             unique = f"{name or 'joint'}_{copy}"
         names[unique] = None
     if renamed := [name for name in names if name not in own]:
-        raw.repairs.append(f"repeated or empty names were numbered: {_some(renamed)}")
+        raw.notes.append(f"repeated or empty names were numbered: {some_of(renamed)}")
     return tuple(names)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-
-
-def _mark_gaps(raw: RawMotion, zeros_too: bool) -> None:
-    """A point with any impossible coordinate is wholly missing, as is a marker at 0, 0, 0."""
-    zeros = np.zeros(raw.positions.shape[:2], bool)
-    for start in range(0, len(raw.positions), BLOCK_FRAMES):
-        block = raw.positions[start : start + BLOCK_FRAMES]
-        if not -_GAP_VALUE < block.min() <= block.max() < _GAP_VALUE:
-            block[~(np.abs(block) < _GAP_VALUE).all(axis=2)] = np.nan
-        if zeros_too and not block.all():
-            zeros[start : start + BLOCK_FRAMES] = ~block.any(axis=2)
-    if zeros_too and zeros.any():
-        _drop_lost_zeros(raw, zeros)
-
-
-def _drop_lost_zeros(raw: RawMotion, zeros: np.ndarray) -> None:
-    """A point that stays at the origin, or moves smoothly through it, is really there."""
-    lost = 0
-    for joint in np.flatnonzero(zeros.any(axis=0) & ~zeros.all(axis=0)):
-        track, at_zero = raw.positions[:, joint], zeros[:, joint]
-        steps = np.nan_to_num(np.linalg.norm(np.diff(track, axis=0), axis=1))
-        leaps = steps[at_zero[1:] != at_zero[:-1]]
-        ordinary = steps[~at_zero[1:] & ~at_zero[:-1]]
-        if not len(ordinary) or leaps.max() > 3 * np.quantile(ordinary, 0.9):
-            track[at_zero] = np.nan
-            lost += int(at_zero.sum())
-    if lost:
-        raw.repairs.append(f"{lost:,} marker positions at exactly 0, 0, 0 were taken as gaps")
 
 
 def _rate(raw: RawMotion, given: float | None) -> tuple[float, Basis]:
@@ -140,9 +108,9 @@ def _up(raw: RawMotion, poses: np.ndarray, height: float, given: str | None) -> 
         return given, "given"
     if raw.up:
         return raw.up, "from the file"
-    if not height > 0:
-        return raw.customary_up, "assumed"
-    return infer_up(poses, raw.joint_names, height, raw.customary_up), "inferred from the body"
+    if height > 0 and (up := infer_up(poses, raw.joint_names, height, raw.customary_up)):
+        return up, "inferred from the body"
+    return raw.customary_up, "assumed"
 
 
 def _first_motion_frame(raw: RawMotion, height: float, t_pose: bool | None) -> int:

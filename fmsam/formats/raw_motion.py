@@ -25,6 +25,7 @@ class RawMotion:
     synthetic: bool = False
     root_rotations: np.ndarray | None = None
     repairs: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # shown with the repairs, but not damage
     format: str | None = None  # if more exact than the name in the table of readers
 
 
@@ -43,3 +44,7 @@ def count_repairs(what: str, declared: float | None, found: int) -> list[str]:
     if declared is None or declared == found:
         return []
     return [f"the header says {declared:,.0f} {what}, but the file holds {found:,}"]
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -7,6 +7,7 @@ from pathlib import Path
 from fmsam.errors import FmsamError
 from fmsam.formats.amc import read_amc
 from fmsam.formats.bvh import read_bvh
+from fmsam.formats.c3d import read_c3d
 from fmsam.formats.conventions import parse_unit, parse_up
 from fmsam.formats.csv_table import read_csv
 from fmsam.formats.expmap import read_expmap
@@ -27,6 +28,7 @@ class Format:
 FORMATS = {
     ".amc": Format("ASF/AMC", read_amc),
     ".bvh": Format("BVH", read_bvh),
+    ".c3d": Format("C3D", read_c3d),
     ".csv": Format("CSV", read_csv),
     ".npy": Format("NumPy array", read_numpy),
     ".npz": Format("NumPy arrays", read_numpy),

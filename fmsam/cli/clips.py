@@ -1,0 +1,63 @@
+"""`fmsam info` and `fmsam convert`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fmsam.cli.options import ClipPath, Rate, Repair, TPose, Unit, Up
+from fmsam.errors import FmsamError
+
+if TYPE_CHECKING:
+    from fmsam.motion.clip import Clip
+
+
+def info(
+    clip: ClipPath,
+    unit: Unit = None,
+    up: Up = None,
+    rate: Rate = None,
+    t_pose: TPose = None,
+    repair: Repair = True,
+) -> None:
+    """Show what a motion file holds, and what was assumed to read it."""
+    from fmsam.formats.readers import load_clip
+
+    _describe(load_clip(clip, unit=unit, up=up, fps=rate, t_pose=t_pose, repair=repair))
+
+
+def convert(
+    clip: ClipPath,
+    out: Annotated[Path, typer.Argument(metavar="OUT.npz", help="The clip file to write.")],
+    unit: Unit = None,
+    up: Up = None,
+    rate: Rate = None,
+    t_pose: TPose = None,
+    repair: Repair = True,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a file that is not an earlier conversion.")
+    ] = False,
+) -> None:
+    """Save a motion file as a clip file: metres, Y up, every frame and joint."""
+    from fmsam.formats.clip_file import is_saved_clip, save_clip
+    from fmsam.formats.readers import load_clip
+
+    loaded = load_clip(clip, unit=unit, up=up, fps=rate, t_pose=t_pose, repair=repair)
+    holds_data = out.is_file() and out.stat().st_size > 0
+    if holds_data and not overwrite and (out.samefile(clip) or not is_saved_clip(out)):
+        raise FmsamError(f"{out}: it exists already; add --overwrite to replace it")
+    save_clip(loaded, out)
+    _describe(loaded)
+    _print_row("Saved", str(out))
+
+
+def _describe(clip: "Clip") -> None:
+    from fmsam.formats.summary import describe_clip
+
+    for label, text in describe_clip(clip):
+        _print_row(label, text)
+
+
+def _print_row(label: str, text: str) -> None:
+    """A name from a file must not steer the terminal."""
+    typer.echo(f"{label:<10} " + "".join(c if c.isprintable() else "?" for c in text))

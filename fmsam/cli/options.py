@@ -1,0 +1,28 @@
+"""Options that say how to read a clip, for every command that takes one.
+
+Each is the keyword of `load_clip` with the same name, but for `--rate`, which is `fps`.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ClipPath = Annotated[Path, typer.Argument(metavar="CLIP", help="A motion file.")]
+Unit = Annotated[
+    str | None,
+    typer.Option("--unit", help="The file's unit: m, cm, mm, in, cmu, dm, ft, or metres per unit."),
+]
+Up = Annotated[str | None, typer.Option("--up", help="The file's up axis: y, z, x, -y, -z or -x.")]
+Rate = Annotated[float | None, typer.Option("--rate", help="The file's frames a second.")]
+TPose = Annotated[
+    bool | None,
+    typer.Option("--t-pose/--no-t-pose", help="Whether the first frame is a rest pose."),
+]
+Repair = Annotated[
+    bool,
+    typer.Option(
+        "--repair/--no-repair",
+        help="Without repair, a damaged file is refused and a marker at 0, 0, 0 is not a gap.",
+    ),
+]

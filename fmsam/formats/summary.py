@@ -1,0 +1,51 @@
+"""What a clip holds and what was assumed to read it, in words."""
+
+import numpy as np
+
+from fmsam.formats.conventions import unit_label
+from fmsam.formats.raw_motion import some_of
+from fmsam.motion.clip import Clip
+
+
+def describe_clip(clip: Clip) -> list[tuple[str, str]]:
+    """Rows of a label and plain text. Labels may repeat."""
+    assumed = clip.assumptions
+    frames, joints, _ = clip.positions.shape
+    is_skeleton = any(parent >= 0 for parent in clip.parents)
+    return [
+        ("File", clip.name),
+        ("Format", assumed.format + (", synthetic motion" if clip.synthetic else "")),
+        *([("Benchmark", clip.benchmark)] if clip.benchmark else []),
+        ("Length", f"{_count(frames, 'frame')}, {clip.duration:.2f} s"),
+        ("Joints" if is_skeleton else "Markers", f"{joints}: {some_of(clip.joint_names)}"),
+        ("Rate", f"{clip.fps:.5g} Hz ({assumed.fps_basis})"),
+        ("Unit", f"{unit_label(assumed.metres_per_unit)} ({assumed.unit_basis})"),
+        ("Up axis", f"{assumed.up.upper()} ({assumed.up_basis})"),
+        ("T-pose", _t_pose(clip.first_motion_frame)),
+        *_gaps(clip),
+        *(("Repairs", repair) for repair in assumed.repairs or ["none"]),
+    ]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _t_pose(frames: int) -> str:
+    return f"{_count(frames, 'frame')} at the start, not used as motion" if frames else "none"
+
+
+def _gaps(clip: Clip) -> list[tuple[str, str]]:
+    missing = np.isnan(clip.positions[..., 0]).sum(axis=0)
+    names = np.array(clip.joint_names, object)
+    absent = missing == len(clip.positions)
+    rows = []
+    if len(clip.gaps):
+        lengths = np.diff(clip.gaps)
+        rows.append(
+            f"{len(lengths):,}, over {_count(lengths.sum(), 'frame')}, the longest "
+            f"{lengths.max() / clip.fps:.2f} s, in {some_of(list(names[(missing > 0) & ~absent]))}"
+        )
+    if absent.any():
+        rows.append(f"never seen: {some_of(list(names[absent]))}")
+    return [("Gaps", text) for text in rows or ["none"]]
