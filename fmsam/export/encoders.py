@@ -27,6 +27,13 @@ class Reel:
     frames: int
     transparent: bool
 
+    def __str__(self) -> str:
+        fps = float(self.fps)
+        return (
+            f"{self.width}x{self.height}, {self.frames:,} frames at {fps:g} a second, "
+            f"{self.frames / fps:.2f} s"
+        )
+
 
 Frames = Iterable[np.ndarray]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from matplotlib.figure import Figure
 
@@ -30,8 +31,12 @@ def export_figure(
     suffix = path.suffix.lower()
     if suffix not in FIGURE_FORMATS:
         raise FmsamError(f"{path}: a figure's name ends in {', '.join(FIGURE_FORMATS)}")
-    background = "none" if settings.transparent else "white"
-    with new_file(path, overwrite) as stream, charts.chart_style(THEMES["light"], background):
+    with new_file(path, overwrite) as stream:
+        write_figure(shot, settings, stream, suffix)
+
+
+def write_figure(shot: Shot, settings: FigureSettings, stream: IO[bytes], suffix: str) -> None:
+    with charts.chart_style(THEMES["light"], "none" if settings.transparent else "white"):
         figure = _FIGURES[settings.kind](shot, settings)
         figure.savefig(stream, format=suffix[1:], dpi=settings.dpi, metadata=FIGURE_FORMATS[suffix])
 

@@ -77,16 +77,22 @@ class Shot:
             entry.load(),
             [model.source for _, model in shown] if models is None else models,
             entry.mapping,
-            camera=workspace.camera,
-            view=workspace.view,
-            playback=workspace.playback,
-            memory=workspace.memory,
         )
         contenders = (
             replace(contender, color=model.color or model_color(place), muted=model.muted)
             for contender, (place, model) in zip(shot.contenders, shown, strict=True)
         )
-        return replace(shot, contenders=tuple(contenders))
+        return replace(shot, contenders=tuple(contenders)).seen_as(workspace)
+
+    def seen_as(self, workspace: Workspace) -> "Shot":
+        """The same clip and models, with a workspace's camera, view, cursor and memory mode."""
+        return replace(
+            self,
+            camera=workspace.camera,
+            view=workspace.view,
+            playback=workspace.playback,
+            memory=workspace.memory,
+        )
 
     @property
     def clip(self) -> Clip:

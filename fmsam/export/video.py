@@ -40,16 +40,23 @@ def export_video(
     destination = new_frame_folder if kind is VIDEO_FORMATS[FRAME_FOLDER] else new_file
     with destination(path, overwrite) as stream:
         film = Film(shot, settings)
-        fps = settings.fps or kind.usual_fps
-        count = max(round(film.duration * fps), 1)
-        rate = Fraction(fps).limit_denominator(1001)
-        reel = Reel(settings.width, settings.height, rate, count, settings.transparent)
+        reel = reel_of(film)
+        count, fps = reel.frames, float(reel.fps)
         with film.canvas() as canvas:
             spread = [(2 * part + 1) * count // (2 * kind.samples) for part in range(kind.samples)]
             samples = list(film.frames(canvas, spread, fps))
             frames = _reported(film.frames(canvas, range(count), fps), count, progress)
             _hand_over(frames, lambda queued: kind.encode(stream, reel, queued, samples))
     return reel
+
+
+def reel_of(film: Film) -> Reel:
+    """What a film with `fitted` settings comes to."""
+    settings = film.settings
+    assert settings.fps
+    rate = Fraction(settings.fps).limit_denominator(1001)
+    frames = max(round(film.duration * rate), 1)
+    return Reel(settings.width, settings.height, rate, frames, settings.transparent)
 
 
 def video_format(path: Path) -> VideoFormat:

@@ -1,0 +1,91 @@
+"""What the export dialog runs in its background process."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from fmsam.export.shot import Shot
+from fmsam.rendering.workspace import Workspace
+from fmsam_viewer.background.child import report_progress
+
+if TYPE_CHECKING:
+    from fmsam.export.film import Film
+
+_PREVIEW_PIXELS = 1280
+
+
+@dataclass(frozen=True)
+class Preview:
+    png: bytes
+    summary: str
+
+
+@dataclass(frozen=True)
+class _Cached:
+    """A workspace as a cache's key. It holds dicts, so it has no hash of its own."""
+
+    workspace: Workspace
+
+    def __hash__(self) -> int:
+        return 0
+
+
+def export(workspace: Workspace, path: Path, overwrite: bool) -> None:
+    # Imported here, so that the window's own process never loads the encoders or matplotlib.
+    from fmsam.export.workspaces import export_workspace
+
+    def progress(done: int, total: int) -> None:
+        report_progress(done / total)
+
+    export_workspace(workspace, path, overwrite=overwrite, progress=progress)
+
+
+def preview(workspace: Workspace, share: float) -> Preview:
+    """The figure, or the frame that is this share of the way through the video."""
+    if workspace.export.content == "figure":
+        return _figure_preview(workspace)
+    from fmsam.export.video import reel_of
+
+    film = _film(_Cached(workspace))
+    reel = reel_of(film)
+    with film.canvas() as canvas:
+        (pixels,) = film.frames(canvas, [round(share * (reel.frames - 1))], float(reel.fps))
+    image, stream = Image.fromarray(pixels), BytesIO()
+    image.thumbnail((_PREVIEW_PIXELS, _PREVIEW_PIXELS))
+    image.save(stream, "PNG", compress_level=1)
+    return Preview(stream.getvalue(), str(reel))
+
+
+def _figure_preview(workspace: Workspace) -> Preview:
+    from fmsam.export.figures import write_figure
+
+    settings, stream = workspace.export.figure, BytesIO()
+    dpi = int(_PREVIEW_PIXELS / (settings.width or 5))
+    write_figure(_shot(workspace), replace(settings, dpi=dpi), stream, ".png")
+    width, height = Image.open(stream).size
+    return Preview(stream.getvalue(), f"{width / dpi:.1f} × {height / dpi:.1f} inches")
+
+
+@lru_cache(maxsize=1)
+def _film(key: _Cached) -> "Film":
+    from fmsam.export.encoders import VIDEO_FORMATS
+    from fmsam.export.film import Film
+    from fmsam.export.video import fitted
+
+    settings = key.workspace.export
+    return Film(_shot(key.workspace), fitted(settings.video, VIDEO_FORMATS[settings.suffix]))
+
+
+def _shot(workspace: Workspace) -> Shot:
+    """Files are opened again only when the clip or the models change."""
+    files = Workspace(workspace.clips, workspace.current_clip, workspace.models)
+    return _opened(_Cached(files)).seen_as(workspace)
+
+
+@lru_cache(maxsize=1)
+def _opened(key: _Cached) -> Shot:
+    return Shot.from_workspace(key.workspace)
