@@ -99,6 +99,11 @@ class Shot:
         return self.stage.clip
 
     @property
+    def joint_names(self) -> set[str]:
+        """The joints that any model forecasts."""
+        return {name for each in self.contenders for name in each.forecaster.reference.joint_names}
+
+    @property
     def timing(self) -> Timing:
         return Timing.of(self.clip, [each.forecaster for each in self.contenders])
 

@@ -1,0 +1,110 @@
+"""Runs `fmsam export video` and `fmsam export figure`, for one output or a batch."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+from rich.console import Console
+from rich.progress import Progress
+
+from fmsam.cli.export_request import (
+    figure_settings,
+    names_workspace,
+    requested_workspace,
+    video_settings,
+)
+from fmsam.errors import FmsamError
+from fmsam.export.batch import every_clip, export_batch, worst_windows
+from fmsam.export.shot import Shot
+from fmsam.forecasting.loading import load_model
+from fmsam.rendering.limits import require_one_of
+from fmsam.rendering.workspace import Workspace
+
+
+def run_video(given: SimpleNamespace) -> None:
+    from fmsam.export.encoders import VIDEO_FORMATS
+    from fmsam.export.video import export_video, video_format
+
+    if given.worst and not given.play:
+        given.play = "replay"
+    workspace = requested_workspace(given)
+    settings = video_settings(workspace.export.video, given)
+    if given.worst or (given.origin is not None and workspace.playback.mode == "replay"):
+        settings = replace(settings, start=None)
+
+    def write(shot: Shot, path: Path) -> None:
+        console = Console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("Exporting", total=None)
+            reel = export_video(
+                shot,
+                path,
+                settings,
+                overwrite=given.overwrite,
+                progress=lambda done, total: bar.update(task, completed=done, total=total),
+            )
+        kind = video_format(path)
+        print(f"Wrote {path}: {reel}")
+        if (reel.width, reel.height) != (settings.width, settings.height):
+            print(f"{kind.title} needs even sides, so the size was rounded up.")
+        if (settings.fps or 0) > kind.highest_fps:
+            print(f"{kind.title} plays at most {kind.highest_fps} frames a second.")
+
+    suffixes = {suffix[1:] or "png": suffix for suffix in VIDEO_FORMATS}
+    _run(given, workspace, suffixes, write, one_forecast=workspace.playback.mode == "replay")
+
+
+def run_figure(given: SimpleNamespace) -> None:
+    from fmsam.export.figures import FIGURE_FORMATS, export_figure
+
+    workspace = requested_workspace(given)
+    settings = figure_settings(workspace.export.figure, given)
+
+    def write(shot: Shot, path: Path) -> None:
+        export_figure(shot, path, settings, overwrite=given.overwrite)
+        print(f"Wrote {path}")
+
+    suffixes = {suffix[1:]: suffix for suffix in FIGURE_FORMATS}
+    _run(given, workspace, suffixes, write, one_forecast=True)
+
+
+def _run(
+    given: SimpleNamespace,
+    workspace: Workspace,
+    suffixes: dict[str, str],
+    write: Callable[[Shot, Path], None],
+    one_forecast: bool,
+) -> None:
+    def write_cued(shot: Shot, path: Path) -> None:
+        if given.joint and given.joint not in shot.joint_names:
+            raise FmsamError(f"{shot.clip.name}: no joint {given.joint!r} is forecast")
+        if given.origin is not None:
+            shot = shot.at_origin(given.origin)
+        elif one_forecast and not names_workspace(given):
+            shot = shot.at_origin(max(shot.clip.duration - shot.timing.horizon, 0) / 2)
+        write(shot, path)
+
+    require_one_of("--format", given.format, suffixes)
+    models = [load_model(model.source, given.device) for model in workspace.models if model.shown]
+    if not given.worst and not given.source.is_dir():
+        write_cued(Shot.from_workspace(workspace, models), given.out)
+        return
+    if given.out.suffix.lower() in filter(None, suffixes.values()):
+        raise FmsamError(f"{given.out}: a batch needs a folder as --out, and its --format")
+    if given.worst and not models:
+        raise FmsamError("--worst needs a --model")
+    items = (
+        worst_windows(workspace, models[0], given.worst)
+        if given.worst
+        else every_clip(given.source)
+    )
+    suffix, skipped = suffixes[given.format], 0
+    writer = write if given.worst else write_cued
+    for outcome in export_batch(items, workspace, models, given.out, suffix, writer):
+        if isinstance(outcome, FmsamError):
+            print(f"Skipped: {outcome}", file=sys.stderr)
+            skipped += 1
+    if skipped:
+        raise FmsamError(f"{skipped} of {len(items)} exports were skipped")
