@@ -6,6 +6,7 @@ import typer
 
 from fmsam.cli.clips import convert, info
 from fmsam.cli.download import download
+from fmsam.cli.evaluate import evaluate
 from fmsam.cli.export import export
 from fmsam.errors import FmsamError
 
@@ -20,6 +21,7 @@ app = typer.Typer(
 # Commands, one line each.
 app.command()(info)
 app.command()(convert)
+app.command()(evaluate)
 app.command()(download)
 app.add_typer(export, name="export")
 

@@ -1,1 +1,1 @@
-"""Metrics, protocols and result tables."""
+"""Scoring models on a data folder. Only running an evaluation imports torch."""

@@ -1,0 +1,89 @@
+"""`fmsam evaluate`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fmsam.errors import FmsamError
+
+
+class Form(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    latex = "latex"
+
+
+class Breakdown(StrEnum):
+    action = "action"
+    joint = "joint"
+
+
+class Order(StrEnum):
+    worst = "worst"
+    median = "median"
+    best = "best"
+
+
+def evaluate(
+    data: Annotated[Path, typer.Option(metavar="DIR", help="A folder of clips, or one clip.")],
+    model: Annotated[
+        list[str],
+        typer.Option(
+            metavar="M",
+            help="A bundled name, checkpoint, run folder, forecast file or folder of them. "
+            "Repeat it to compare others with the first.",
+        ),
+    ],
+    memory: Annotated[str, typer.Option(help="frozen, online or off.")] = "frozen",
+    split: Annotated[str, typer.Option(help="test, validation, train or all.")] = "test",
+    windows: Annotated[
+        str, typer.Option(help="all, 256, 8, all-msr-gcn, or those common to the models: common.")
+    ] = "all",
+    up_to: Annotated[
+        bool, typer.Option("--up-to", help="Average the frames up to each horizon.")
+    ] = False,
+    by: Annotated[list[Breakdown] | None, typer.Option(help="Add a table by this.")] = None,
+    rank: Annotated[Order | None, typer.Option(help="List the first model's windows.")] = None,
+    lead: Annotated[
+        bool, typer.Option("--lead", help="Rank by its lead over the second model.")
+    ] = False,
+    form: Annotated[Form, typer.Option("--format", help="What to print.")] = Form.table,
+    json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+    task: Annotated[
+        str | None, typer.Option(help="cmu, h36m or general, if no checkpoint decides it.")
+    ] = None,
+    mapping: Annotated[Path | None, typer.Option(help="A joint mapping for every clip.")] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
+) -> None:
+    """Score models on the same windows, and compare them."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from fmsam.evaluation import runner
+    from fmsam.evaluation.ranking import Ranking
+    from fmsam.evaluation.reports import report
+    from fmsam.motion.mapping import JointMapping
+
+    if lead and len(model) < 2:
+        raise FmsamError("--lead needs a second --model")
+    protocol: dict[str, Any] = {"memory": memory, "split": split, "windows": windows}
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        line = bar.add_task("Scoring", total=None)
+        results = runner.evaluate(
+            data,
+            model,
+            **protocol,
+            up_to=up_to,
+            task=task,
+            device=device,
+            mapping=JointMapping.load(mapping) if mapping else None,
+            progress=lambda done, total: bar.update(line, completed=done, total=total),
+        )
+    ranking = Ranking(rank.value if rank else "best", lead) if rank or lead else None
+    breakdowns = [kind.value for kind in by or []]
+    typer.echo(report(results, "json" if json else form.value, breakdowns, ranking), nl=False)

@@ -1,0 +1,90 @@
+"""Lining a model's forecasts up with the windows, horizons and joints that are scored."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from fmsam.errors import FmsamError
+from fmsam.evaluation.protocol import Protocol
+from fmsam.evaluation.truth import Truth
+from fmsam.forecasting.file_model import FileModel
+from fmsam.forecasting.model import Model
+from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS
+from fmsam.motion.rigs.pinning import pinned
+
+_SAME_TIME = 1e-3  # seconds; a file may hold times rounded to milliseconds
+_ABSENT = -1
+_TIMED_FORECASTS = 9
+
+
+class Aligned:
+    """A model opened on one recording."""
+
+    def __init__(self, model: Model, truth: Truth, protocol: Protocol) -> None:
+        self.name = model.info.name
+        self.is_file = isinstance(model, FileModel)
+        self._truth, self._protocol = truth, protocol
+        if isinstance(model, FileModel):
+            file = model.file_for(truth.recording.path.absolute())
+            self._opened = model.open_file(file, truth.clip, truth.mapping)
+        else:
+            self._opened = model.open(truth.clip, truth.mapping)
+        self._origins = _matches(truth.origin_times, self._opened.origin_times)
+        self._horizons = _matches(protocol.forecast_times, self._opened.horizon_times)
+        self._joints = self._joint_columns()
+
+    def futures(self, windows: slice) -> np.ndarray:
+        """(windows, forecast times, joints, 3); NaN where the model offers nothing."""
+        origins = self._origins[windows]
+        poses = np.full((len(origins), len(self._horizons), len(self._joints), 3), np.nan, "f4")
+        offered = origins != _ABSENT
+        if offered.any():
+            distinct, order = np.unique(origins[offered], return_inverse=True)
+            forecasts = self._opened.forecast(distinct, self._protocol.memory).forecasts
+            if not (self.is_file or np.isfinite(forecasts).all()):
+                raise FmsamError(f"{self.name}: its forecast of {self._truth.clip.name} has NaN")
+            poses[offered] = forecasts[:, self._horizons][:, :, self._joints][order]
+            poses[:, self._horizons == _ABSENT] = np.nan
+        return self._pinned(poses) if self.is_file and self._protocol.is_benchmark else poses
+
+    def latency_ms(self) -> float | None:
+        """The median time of a forecast from one origin, tasks' work included."""
+        if self.is_file:
+            return None
+        durations = []
+        for origin in np.arange(_TIMED_FORECASTS) % len(self._opened.origin_times):
+            start = time.perf_counter()
+            self._opened.forecast(np.array([origin]), self._protocol.memory)
+            durations.append(time.perf_counter() - start)
+        return 1000 * float(np.median(durations))
+
+    def _joint_columns(self) -> np.ndarray:
+        names = self._truth.joint_names
+        columns = {name: i for i, name in enumerate(self._opened.reference.joint_names)}
+        if self._protocol.is_benchmark:
+            # Research code forecasts only the moving joints, and the protocol fills in the rest.
+            skeleton = BENCHMARK_SKELETONS[self._protocol.task]
+            for joint, twin in skeleton.twins:
+                columns.setdefault(names[joint], columns.get(names[twin], _ABSENT))
+            for joint in skeleton.fixed_joints:
+                columns.setdefault(names[joint], _ABSENT)
+        if missing := [name for name in names if name not in columns]:
+            raise FmsamError(
+                f"{self.name} does not forecast {', '.join(missing[:3])} of {self._truth.clip.name}"
+                f", which the {self._protocol.task} task scores; is it for another --task?"
+            )
+        return np.array([columns[name] for name in names])
+
+    def _pinned(self, poses: np.ndarray) -> np.ndarray:
+        """A file is in its clip's own frame, so the root's motion may still be in it."""
+        clip, fixed = self._truth.clip, self._joints == _ABSENT
+        poses[:, :, fixed] = np.nanmedian(clip.positions[:, fixed], axis=0)
+        frames = replace(clip, positions=poses.reshape(-1, *poses.shape[2:]))
+        return pinned(frames, self._protocol.task).positions.reshape(poses.shape)
+
+
+def _matches(wanted: np.ndarray, offered: np.ndarray) -> np.ndarray:
+    """Each wanted time's index among the ascending offered ones."""
+    indices = offered.searchsorted(wanted - _SAME_TIME).clip(max=len(offered) - 1)
+    return np.where(abs(offered[indices] - wanted) <= _SAME_TIME, indices, _ABSENT)

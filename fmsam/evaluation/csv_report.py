@@ -1,0 +1,71 @@
+"""Results as one tidy CSV table: a figure on each row, with its whole stamp."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+from fmsam.evaluation.summary import Summary
+from fmsam.formats.marker_rows import inert
+
+_STAMP = ("task", "split", "windows", "measure", "memory", "unit")
+_FIGURE = (
+    "quantity",
+    "action",
+    "joint",
+    "origin_s",
+    "horizon_ms",
+    "value",
+    "low",
+    "high",
+    "source",
+)
+
+
+def csv_report(summary: Summary) -> str:
+    protocol = summary["protocol"]
+    text = io.StringIO()
+    columns = ["model", "title", *_FIGURE, *_STAMP, "sha256"]
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    for number, model in enumerate(summary["models"]):
+        stamp = {"model": model["name"], "title": model["title"], "sha256": model["sha256"]}
+        stamp |= {key: protocol[key] for key in _STAMP}
+        ranked = _ranked(summary["ranking"]) if summary["ranking"] and not number else []
+        for figure in [*_figures(model, protocol), *ranked]:
+            writer.writerow({key: _cell(value) for key, value in (stamp | figure).items()})
+    return text.getvalue()
+
+
+def _figures(model: Summary, protocol: Summary) -> Iterator[Summary]:
+    def rows(values: list, **shared: str) -> Iterator[Summary]:
+        for horizon, value in zip([*protocol["horizons_ms"], "mean"], values, strict=False):
+            figure = value if isinstance(value, dict) else {"value": value}
+            yield {"horizon_ms": horizon} | shared | figure
+
+    yield from rows([*model["errors"], model["mean"]], quantity="error")
+    for kind in ("action", "joint"):
+        for name, errors in model[f"by_{kind}"].items():
+            yield from rows(errors, quantity="error", **{kind: name})
+    if paper := model["published"]:
+        origin = {"source": paper["source"], "windows": paper["windows"], "sha256": ""}
+        yield from rows([*paper["errors"], paper["mean"]], quantity="published error", **origin)
+    if difference := model["difference"]:
+        values = [*difference["errors"], difference["mean"]]
+        yield from rows(values, quantity="difference", source=difference["from"])
+    yield {"quantity": "bone stretch", "value": model["bone_stretch_percent"], "unit": "%"}
+    yield {"quantity": "latency", "value": model["latency_ms"], "unit": "ms"}
+    for reason in protocol["skipped"]:
+        yield {"quantity": "skipped", "source": reason}
+
+
+def _ranked(ranking: Summary) -> Iterator[Summary]:
+    quantity = f"{ranking['order']} {'lead' if ranking['by_lead'] else 'error'}"
+    for window in ranking["windows"]:
+        where = {"source": window["path"], "origin_s": window["origin_time"]}
+        yield {"quantity": quantity, "action": window["action"], "value": window["value"]} | where
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return inert(value)
+    return round(value, 4) if isinstance(value, float) else value

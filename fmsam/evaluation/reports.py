@@ -1,0 +1,104 @@
+"""Results as a document. Names from files stay text in each form."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from fmsam.errors import FmsamError
+from fmsam.evaluation.csv_report import csv_report
+from fmsam.evaluation.ranking import Ranking
+from fmsam.evaluation.results import Results
+from fmsam.evaluation.summary import summarise
+from fmsam.evaluation.tables import Breakdown, Table, stamp, tables
+
+Form = Literal["table", "json", "csv", "markdown", "latex"]
+
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # These would join a row's `\\`.
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def report(
+    results: Results,
+    form: Form = "table",
+    by: Sequence[Breakdown] = (),
+    ranking: Ranking | None = None,
+) -> str:
+    """JSON and CSV always hold the breakdowns; the other forms hold those in `by`."""
+    if form == "json":
+        return json.dumps(summarise(results, ranking), indent=2) + "\n"
+    if form == "csv":
+        return csv_report(summarise(results, ranking))
+    if form not in _WRITERS:
+        raise FmsamError(f"unknown format {form!r}; choose from json, csv, {', '.join(_WRITERS)}")
+    return _WRITERS[form](tables(results, by, ranking), stamp(results))
+
+
+def _terminal(shown: Sequence[Table], notes: list[str]) -> str:
+    text = io.StringIO()
+    console = Console(file=text, width=10_000, color_system=None)  # A figure is never cut short.
+    for table in shown:
+        grid = RichTable(box=box.ASCII2, show_edge=False, pad_edge=False)
+        for number, heading in enumerate(table.header):
+            grid.add_column(heading, justify="left" if number < table.text_columns else "right")
+        for row in table.rows:
+            grid.add_row(*(Text(_printable(cell)) for cell in row))
+        console.print(Text(_printable(table.title)), grid, "")
+    return text.getvalue() + "".join(f"{_printable(note)}\n" for note in notes)
+
+
+def _markdown(shown: Sequence[Table], notes: list[str]) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", _printable(text))
+
+    lines = []
+    for table in shown:
+        rule = ["---" if i < table.text_columns else "--:" for i in range(len(table.header))]
+        rows = [f"| {' | '.join(map(escaped, row))} |" for row in (table.header, rule, *table.rows)]
+        lines += [f"### {escaped(table.title)}", "", *rows, ""]
+    return "\n".join([*lines, *(f"- {escaped(note)}" for note in notes), ""])
+
+
+def _latex(shown: Sequence[Table], notes: list[str]) -> str:
+    """Each table floats alone, so each carries the stamp. No package is needed."""
+
+    def escaped(text: str) -> str:
+        return _printable(text).translate(_LATEX)
+
+    lines = []
+    for table in shown:
+        columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+        header, *rows = (" & ".join(map(escaped, r)) + r" \\" for r in (table.header, *table.rows))
+        lines += [r"\begin{table}", r"\centering", rf"\caption{{{escaped(table.title)}}}"]
+        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows]
+        lines += [r"\hline", r"\end{tabular}", r"\par\smallskip\footnotesize\raggedright"]
+        lines += [*(rf"{escaped(note)}\par" for note in notes), r"\end{table}", ""]
+    return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    """A line break would end a row, and an escape code would command the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+_WRITERS: dict[str, Callable[[Sequence[Table], list[str]], str]] = {
+    "table": _terminal,
+    "markdown": _markdown,
+    "latex": _latex,
+}

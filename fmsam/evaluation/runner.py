@@ -1,0 +1,103 @@
+"""Scoring several models on the same windows of a data folder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fmsam.errors import FmsamError
+from fmsam.evaluation import selection
+from fmsam.evaluation.alignment import Aligned
+from fmsam.evaluation.protocol import Protocol, ScoredSplit, Windows
+from fmsam.evaluation.results import Results, ScoredRecording, Scores
+from fmsam.evaluation.scoring import RecordingScores, score_recording
+from fmsam.evaluation.truth import Truth, truths_of
+from fmsam.forecasting.forecast import MemoryMode
+from fmsam.forecasting.model import Model
+from fmsam.formats.data_folder import Recording
+from fmsam.motion.mapping import JointMapping
+
+if TYPE_CHECKING:
+    from fmsam.forecasting.tasks.task import Task
+
+UNLABELLED = "unlabelled"
+
+
+def evaluate(
+    data: str | Path,
+    models: Sequence[str | Path | Model],
+    *,
+    memory: MemoryMode = "frozen",
+    split: ScoredSplit = "test",
+    windows: Windows = "all",
+    up_to: bool = False,
+    task: str | None = None,
+    device: str = "auto",
+    mapping: JointMapping | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Results:
+    """Score models on a folder, or on one clip. `progress` counts recordings."""
+    if not models:
+        raise FmsamError("there is no model to evaluate")
+    recordings, split = selection.recordings_in(Path(data), split)
+    loaded = [selection.loaded(model, device) for model in models]
+    selection.check_forecast_files(loaded, recordings)
+    shared = selection.shared_task(loaded, task, recordings, mapping)
+    loaded = [selection.on_task(model, shared.name) for model in loaded]
+    layout = shared.layout
+    span = (layout.observed + layout.horizon - 1) / layout.fps
+    protocol = Protocol(shared.name, layout.fps, span, split, windows, up_to, memory)
+
+    scored: dict[Recording, RecordingScores] = {}
+    skipped: list[str] = []
+    latencies: list[float | None] = []
+    progress(0, len(recordings))
+    for truth in _truths(recordings, shared, protocol, mapping, skipped):
+        aligned = [Aligned(model, truth, protocol) for model in loaded]
+        scored[truth.recording] = score_recording(truth, aligned, protocol)
+        latencies = latencies or [model.latency_ms() for model in aligned]
+        # A task's names hold for every clip, where each clip's rig has its own.
+        names = truth.joint_names if protocol.is_benchmark else shared.joint_names
+        progress(len(scored) + len(skipped), len(recordings))
+    if not scored:
+        raise FmsamError(f"nothing can be scored: {skipped[0]}")
+    progress(len(recordings), len(recordings))
+
+    parts = scored.values()
+    errors = np.concatenate([part.errors for part in parts], axis=1)
+    stretch = np.concatenate([part.stretch for part in parts], axis=1)
+    return Results(
+        protocol if all(part.complete for part in parts) else replace(protocol, windows="common"),
+        tuple(
+            ScoredRecording(recording.path, recording.action or UNLABELLED, part.origin_times)
+            for recording, part in scored.items()
+        ),
+        tuple(names[shared.scored_joints]),
+        tuple(map(Scores, [model.info for model in loaded], errors, stretch, latencies)),
+        tuple(skipped),
+    )
+
+
+def _truths(
+    recordings: list[Recording],
+    task: "Task",
+    protocol: Protocol,
+    mapping: JointMapping | None,
+    skipped: list[str],
+) -> Iterator[Truth]:
+    """Each usable recording's truth. Why the others are not is added to `skipped`."""
+    for takes in selection.draw_groups(recordings, protocol):
+        try:
+            truths = truths_of(takes, task, protocol, mapping)
+        except FmsamError as error:
+            if protocol.is_benchmark:  # Without the file, the figure is not the benchmark's.
+                raise
+            skipped.append(str(error))
+            continue
+        for truth in truths:
+            if truth.has_future(protocol):
+                yield truth
+            else:
+                skipped.append(f"{truth.recording.path}: too short, or too many gaps, for a window")

@@ -1,0 +1,79 @@
+"""What a protocol asks of every model on one recording."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fmsam.errors import FmsamError
+from fmsam.evaluation.draws import window_starts
+from fmsam.evaluation.protocol import Protocol
+from fmsam.formats.data_folder import Recording
+from fmsam.formats.readers import load_clip
+from fmsam.motion.clip import Clip
+from fmsam.motion.mapping import JointMapping
+from fmsam.motion.rigs.pinning import pinned
+
+if TYPE_CHECKING:
+    from fmsam.forecasting.tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    recording: Recording
+    clip: Clip  # what models are given
+    mapping: JointMapping | None
+    reference: Clip  # what they are compared with
+    joints: list[int]  # the scored ones of `reference`
+    origin_times: np.ndarray
+
+    @property
+    def joint_names(self) -> list[str]:
+        return [self.reference.joint_names[joint] for joint in self.joints]
+
+    @cached_property
+    def bones(self) -> np.ndarray:
+        """(2, bones): the ends of each bone that joins two scored joints."""
+        parents = [self.reference.parents[joint] for joint in self.joints]
+        ends = [(i, self.joints.index(p)) for i, p in enumerate(parents) if p in self.joints]
+        return np.array(ends, int).reshape(-1, 2).T
+
+    def futures(self, windows: slice, horizon_times: np.ndarray) -> np.ndarray:
+        """(windows, horizons, joints, 3); NaN in gaps and past the end."""
+        times = self.origin_times[windows, None] + horizon_times
+        return self.reference.poses_at(times)[:, :, self.joints]
+
+    def has_future(self, protocol: Protocol) -> bool:
+        """Whether any window can be scored, if only at the first horizon."""
+        times = protocol.forecast_times[: protocol.frames[0] if protocol.up_to else 1]
+        return bool(np.isfinite(self.futures(slice(None), times)).all(axis=(1, 2, 3)).any())
+
+
+def truths_of(
+    takes: list[Recording], task: "Task", protocol: Protocol, mapping: JointMapping | None
+) -> list[Truth]:
+    """`takes` is one recording, or those between which a random draw alternates."""
+    clips = [load_clip(take.path) for take in takes]
+    if protocol.is_benchmark:
+        clips, mapping = [pinned(clip, task.name, mapping) for clip in clips], None
+    tracks = [task.track(clip, mapping) for clip in clips]
+    origins = [track.origins for track in tracks]
+    if protocol.is_benchmark:
+        lengths = [len(frames) + task.layout.observed - 1 for frames in origins]
+        try:
+            starts = window_starts(protocol, lengths)
+        except FmsamError as error:
+            raise FmsamError(f"{takes[0].path}: {error}") from error
+        origins = [frames[chosen] for frames, chosen in zip(origins, starts, strict=True)]
+    return [
+        Truth(
+            take,
+            clip,
+            mapping,
+            track.reference,
+            list(range(len(track.reference.joint_names)))[task.scored_joints],
+            frames / clip.fps,
+        )
+        for take, clip, track, frames in zip(takes, clips, tracks, origins, strict=True)
+    ]
