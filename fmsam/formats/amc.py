@@ -34,6 +34,7 @@ def read_amc(path: Path) -> RawMotion:
         customary_fps=_CMU_FPS,
         metres_per_unit=skeleton.metres_per_unit,
         repairs=repairs,
+        notes=["changes of bone length are left out"] * any("l" in b.freedoms for b in bones),
     )
 
 
@@ -81,13 +82,13 @@ def _read_frames(lines: Iterator[Line], bones: list[Bone], repairs: list[str]) -
     expected: dict[str, int] = {}
     for start, frame, is_last in _split_frames(lines):
         found = {name: len(values) for name, (_, values) in frame.items()}
-        expected = expected or {name: widths[name] for name in found if name in widths}
-        if found == expected and found:
+        if not expected:  # A lone frame may be a cut one, so it does not decide.
+            listed = [name for name in widths if name in found or (is_last and widths[name])]
+            expected = {name: widths[name] for name in listed}
+        if found and found == expected:
             yield frame
-        elif is_last:
+        elif is_last and all(entry in expected.items() for entry in list(found.items())[:-1]):
             repairs.append(f"the last frame, from line {start}, is cut and left out")
-            if len(found.keys() - widths.keys()) > 1:
-                raise _mismatch(start, frame, expected)
         else:
             raise _mismatch(start, frame, expected)
 

@@ -15,8 +15,11 @@ from fmsam.formats.text import Line, NumberRows, finite_number, open_lines
 from fmsam.motion.kinematics import forward_kinematics, from_euler, identity
 
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation", "scale")}
-# A brace, or the text between braces. A name is one piece even if it holds a keyword.
-_STATEMENT = re.compile(r"[{}]|OFFSET[-+.,\de\s]+(?=\sCHANNELS)|[^{}\s][^{}]*", re.IGNORECASE)
+# A brace, or the text between braces. A name may hold a keyword, so it does not end at one.
+_STATEMENT = re.compile(
+    r"[{}]|HIERARCHY|(?:OFFSET|CHANNELS)[^{}]*?(?=\s(?:OFFSET|CHANNELS|JOINT|End)\s)|[^{}\s][^{}]*",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -35,6 +38,8 @@ def read_bvh(path: Path) -> RawMotion:
         rows = NumberRows(sum(len(joint.channels) for joint in joints))
         if not rows.width:
             raise Malformed("it holds no motion: none of its joints has a channel")
+        if path.stat().st_size > declared_frames * rows.width:  # The count may well be true.
+            check_counts(int(declared_frames), len(joints))
         positions = join_poses((_pose(joints, block) for block in rows.blocks(lines)), len(joints))
     return RawMotion(
         positions,

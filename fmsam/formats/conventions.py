@@ -20,6 +20,7 @@ UNITS = {
 }
 _UNIT_WORDS = {"met": "m", "cent": "cm", "milli": "mm", "inch": "in", "feet": "ft", "foot": "ft"}
 _METRIC = (1.0, 0.01, 0.001)
+_FEWEST_POINTS = 10  # that can outline a person
 _SHORTEST, _TYPICAL, _TALLEST = 1.05, 1.7, 2.3  # people's heights in metres
 
 # The turn that takes each axis to +Y. None is a mirror, so left stays left.
@@ -45,7 +46,7 @@ def parse_unit(unit: str | float) -> float:
         metres = unit_named(str(unit)) or float(unit)
     except ValueError:
         metres = math.nan
-    if not 0 < metres < math.inf:
+    if not 1e-6 <= metres <= 1e3:
         raise FmsamError(f"unit {unit!r} is not one of {', '.join(UNITS)}, or a length in metres")
     return metres
 
@@ -64,14 +65,27 @@ def unit_label(metres: float) -> str:
 
 def infer_unit(height: float, joint_names: Sequence[str]) -> float:
     """The unit that makes the body a person's height, else the metric one that comes nearest."""
-    levels = standing_levels(joint_names)
-    whole_body = (levels < 0.3).any() and (levels > 0.8).any()
+    whole_body = _is_whole_body(joint_names)
     for metres in UNITS.values() if whole_body else _METRIC:
         if _SHORTEST <= height * metres <= _TALLEST:
             return metres
     # A part of a body, or a creature, is more often smaller than a person than larger.
     target = _TYPICAL if whole_body else _TYPICAL / 2
     return min(_METRIC, key=lambda metres: abs(math.log(height * metres / target)))
+
+
+def true_unit(stated: float, height: float, joint_names: Sequence[str]) -> float:
+    """The stated unit, unless it is plainly a slip for another metric one: a person 2 mm tall."""
+    if stated in _METRIC and not _SHORTEST <= height * stated <= _TALLEST:
+        fitting = [metres for metres in _METRIC if _SHORTEST <= height * metres <= _TALLEST]
+        if fitting and _is_whole_body(joint_names):
+            return fitting[0]
+    return stated
+
+
+def _is_whole_body(joint_names: Sequence[str]) -> bool:
+    levels = standing_levels(joint_names)
+    return len(levels) >= _FEWEST_POINTS and bool((levels < 0.3).any() and (levels > 0.8).any())
 
 
 def infer_up(
@@ -82,8 +96,9 @@ def infer_up(
     upright = _upright(poses, joint_names)
     scores = {name: float(upright @ direction) for name, direction in directions.items()}
     # A floor outweighs the body's direction, or someone lying down would be stood up.
-    for name in ("y", "z"):
-        scores[name] += 1.1 * _has_floor(poses @ directions[name], height)
+    for name in ("y", "z") if len(joint_names) >= _FEWEST_POINTS else ():
+        weight = 1.1 if name == customary else 0.85
+        scores[name] += weight * _has_floor(poses @ directions[name], height)
     if not any(scores.values()):
         return None
     scores["y"] += 0.2
@@ -105,6 +120,7 @@ def _upright(poses: np.ndarray, joint_names: Sequence[str]) -> np.ndarray:
     else:  # Nameless points count in the frames where they are as tall as a person along y or z.
         sides = spans(poses, 1) * (0, 1, 1)
         directions = sides * ((sides > _SHORTEST) & (sides < _TALLEST))
+        directions *= len(joint_names) >= _FEWEST_POINTS
     lengths = np.linalg.norm(directions, axis=1, keepdims=True)
     return (directions / np.maximum(lengths, 1e-9)).sum(axis=0) / max(np.count_nonzero(lengths), 1)
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +18,8 @@ from fmsam.formats.text import Line, likely_delimiter, open_lines, split_cells, 
 from fmsam.storage import replacing
 
 _HEADER_LINES = 50
+_WANTED = "a header with three columns a joint, like Hips_x, Hips_y, Hips_z"
+_DATA_ROW = re.compile(r'(.*[\s,;|"(])?[-+−]?\.?\d')
 _BRACKETED_UNIT = re.compile(r"\s*[(\[]([a-zA-Z]+)[)\]]$")
 # A joint's name and its axis: "Hips_x", "Hips.X", "HipsX", "Hips.pos.x"; then "x_Hips", "X1".
 _AXIS_HEADINGS = (
@@ -39,15 +41,19 @@ _STATED_RATE = re.compile(
 def read_csv(path: Path) -> RawMotion:
     with open_lines(path) as lines:
         top = list(islice(lines, _HEADER_LINES))
-        start = _first_data_row(top)
-        delimiter = likely_delimiter(top[start - 1 if start else 0][1])
+        heading, start = _find_rows(top)
+        delimiter = likely_delimiter(top[start if heading is None else heading][1])
         header = [split_cells(text, delimiter) for _, text in top[:start]]
         width = len(split_cells(top[start][1], delimiter))
-        columns, unit = _columns(header, width, delimiter, top[start][0])
-        rows: Iterator[Line] = chain(top[start:], lines)
-        raw = read_marker_rows(rows, columns, _stated_rate(top[:start]))
+        if heading is None:
+            columns, unit = _bare_columns(header, width, delimiter, top[start][0]), None
+        else:
+            columns = _named_columns(header[: heading + 1], width, delimiter, top[heading][0])
+            columns = _with_clocks(columns, header[max(heading - 1, 0) :])
+            unit = _stated_unit(header[heading:], columns.coordinates[0])
+        raw = read_marker_rows(chain(top[start:], lines), columns, _stated_rate(top[:start]))
     raw.metres_per_unit, raw.customary_fps = unit, VIDEO_FPS
-    if not header:
+    if heading is None:
         order = order_of(raw.positions)
         raw.joint_names, raw.customary_fps = order.joint_names, order.fps
         raw.format = f"CSV, {order.title} joint order"
@@ -66,53 +72,52 @@ def write_csv(
         write_marker_rows(file, list(clocks.values()), poses, ",")
 
 
-def _first_data_row(top: list[Line]) -> int:
-    """The first row that is mostly numbers, or gaps beside a number, below any row of axes."""
-    found = []
+def _find_rows(top: list[Line]) -> tuple[int | None, int]:
+    """Which of the first lines names the axes, if any does, and which starts the data."""
+    numeric = []
     for index, (_, text) in enumerate(top):
         cells = split_cells(text, likely_delimiter(text))
-        values = [to_number(cell) for cell in cells if cell]
-        if _triples(cells) or _has_bare_axes(cells):
-            found.clear()
-        elif len(cells) >= 3 and 2 * values.count(None) < len(values):
-            found.append(index)
-    if not found:
-        raise Malformed("it holds no motion: there is no row of x, y, z numbers")
-    return found[0]
+        if _has_bare_axes(cells) or _triples(cells):
+            below = range(index + 1, len(top))
+            if (start := next((i for i in below if _DATA_ROW.match(top[i][1])), None)) is None:
+                break
+            return index, start
+        if len(cells) >= 3 and all(to_number(cell) is not None for cell in cells):
+            numeric.append(index)
+            if len(numeric) == 3:
+                break
+    if not numeric:
+        raise Malformed(f"it holds no motion: expected {_WANTED}, then rows of numbers")
+    return None, numeric[0]
 
 
-def _columns(
+def _bare_columns(header: list[list[str]], width: int, delimiter: str | None, line: int) -> Columns:
+    """Nameless triples, unless there are headings, which then mean something else."""
+    if width % 3 or any(len(row) >= width for row in header):
+        raise Malformed(f"expected {_WANTED} above this row", line)
+    return Columns(width, delimiter, [""] * (width // 3), range(width))
+
+
+def _named_columns(
     header: list[list[str]], width: int, delimiter: str | None, line: int
-) -> tuple[Columns, float | None]:
-    """Where the header puts everything, and the unit that it states."""
-    if not header:
-        if width % 3:
-            raise Malformed(
-                f"with no header row, its {width} columns are not x, y, z triples", line
-            )
-        return Columns(width, delimiter, [""] * (width // 3), range(width)), None
-    for depth in range(len(header), 0, -1):
-        if triples := _triples(_headings(header[:depth])):
-            break
-    else:
-        raise Malformed(
-            "no header row above this one names columns like Hips_x, Hips_y, Hips_z", line
-        )
-    if any("horizon_time" in row for row in header):
+) -> Columns:
+    if "horizon_time" in header[-1]:
         raise Malformed("it is a table of forecasts, not a clip")
+    triples = _triples(_headings(header, line))
+    if not triples:
+        raise Malformed(f"expected {_WANTED}", line)
     for joint, axes in triples.items():
         if lacking := [axis for axis in "xyz" if axis not in axes]:
-            raise Malformed(f"joint {quoted(joint)} has no {lacking[0]} column", line - 1)
+            raise Malformed(f"joint {quoted(joint)} has no {lacking[0]} column", line)
     coordinates = [axes[axis] for axes in triples.values() for axis in "xyz"]
-    columns = Columns(max(width, len(header[depth - 1])), delimiter, [*triples], coordinates)
-    return _with_clocks(columns, header), _stated_unit(header[depth - 1 :], coordinates[0])
+    return Columns(max(width, len(header[-1])), delimiter, [*triples], coordinates)
 
 
 def _has_bare_axes(cells: list[str]) -> bool:
     return {"x", "y", "z"} <= {_BRACKETED_UNIT.sub("", cell).lower() for cell in cells}
 
 
-def _headings(rows: list[list[str]]) -> list[str]:
+def _headings(rows: list[list[str]], line: int) -> list[str]:
     """The last row's cells. Bare X, Y, Z take their joint from the row above."""
     if not _has_bare_axes(rows[-1]):
         return rows[-1]
@@ -122,7 +127,7 @@ def _headings(rows: list[list[str]]) -> list[str]:
     named = [row for row in above if "name" in map(str.lower, row[:2])]
     names = next((row for row in named + above if len(set(row) - {""}) >= points), None)
     if names is None:
-        raise Malformed("its X, Y, Z columns have no row of joint names above them")
+        raise Malformed(f"expected {_WANTED}, or a row of joints above X, Y, Z", line)
     turns = [any(_NOT_A_POSITION.search(row[i]) for row in above) for i in range(len(names))]
     return [
         f"{name} {cell}" if cell[:1].lower() in ("x", "y", "z") and not turn else ""
@@ -155,7 +160,7 @@ def _triples(headings: list[str]) -> dict[str, dict[str, int]]:
 
 def _with_clocks(columns: Columns, header: list[list[str]]) -> Columns:
     coordinates = set(columns.coordinates)
-    for row in header[-3:]:
+    for row in header:
         for column, cell in enumerate(row[: columns.width]):
             bracketed = _BRACKETED_UNIT.search(cell)
             heading = _BRACKETED_UNIT.sub("", cell)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -10,12 +11,13 @@ from fmsam.errors import FmsamError
 from fmsam.formats.cmu_benchmark import cmu_benchmark_files
 from fmsam.formats.faults import Malformed, quoted, reading
 from fmsam.formats.readers import FORMATS
-from fmsam.formats.text import likely_delimiter, open_lines, split_cells
+from fmsam.formats.text import Line, likely_delimiter, open_lines, split_cells
 from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS
 
 Split = Literal["train", "validation", "test"]
 
 _LIST_NAME = "clips.csv"
+_NOT_CLIPS = ("clips", "readme", "license", "licence", "notes")
 _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val"), "validation"),
@@ -54,7 +56,7 @@ def _clip_paths(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in FORMATS
-        and path.name.lower() != _LIST_NAME
+        and path.stem.lower() not in _NOT_CLIPS
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and path.is_file()
     )
@@ -147,6 +149,16 @@ def _rows(list_path: Path) -> list[tuple[int, dict[str, str]]]:
             if "file" in headings:
                 return [
                     (line, dict(zip(headings, split_cells(text, delimiter), strict=False)))
-                    for line, text in lines
+                    for line, text in _whole_rows(lines)
                 ]
     raise Malformed("it needs a header row with the columns file, subject, action and split")
+
+
+def _whole_rows(lines: Iterator[Line]) -> Iterator[Line]:
+    """A quoted cell may run over several lines."""
+    for line, text in lines:
+        while text.count('"') % 2:
+            if (more := next(lines, None)) is None:
+                raise Malformed("a quotation mark is not closed", line)
+            text += more[1]
+        yield line, text

@@ -49,7 +49,8 @@ def read_expmap(path: Path) -> RawMotion:
 
 
 def _rows_like(line: int, text: str) -> NumberRows:
-    widths = {mark: sum(map(bool, split_cells(text, mark))) for mark in (";", None, ",")}
+    row = text.rstrip(",; \t\n")
+    widths = {mark: len(split_cells(row, mark)) for mark in (";", None, ",")}
     for delimiter, width in widths.items():
         if width in _BENCHMARK_BY_WIDTH and not (delimiter is None and ", " in text):
             return NumberRows(width, delimiter)

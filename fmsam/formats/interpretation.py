@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fmsam.formats.conventions import TURNS_TO_Y_UP, infer_unit, infer_up, unit_label
+from fmsam.formats.conventions import TURNS_TO_Y_UP, infer_unit, infer_up, true_unit, unit_label
 from fmsam.formats.faults import MAX_FPS, MIN_FPS, Malformed
 from fmsam.formats.gaps import mark_gaps
 from fmsam.formats.layouts import parents_by_name
 from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion, some_of
 from fmsam.motion.body import sample_poses, standing_height
 from fmsam.motion.clip import Assumptions, Basis, Clip
-
-_CREDIBLE_HEIGHTS = (0.02, 30.0)  # in metres; outside them a file's own unit is a slip
 
 
 @dataclass(frozen=True)
@@ -93,14 +91,15 @@ def _unit(raw: RawMotion, height: float, given: float | None) -> tuple[float, Ba
     stated = raw.metres_per_unit
     if not height > 0:
         return (stated, "from the file") if stated else (1.0, "assumed")
-    if stated:
-        # A format that fixes its axes fixes its unit too, so no header can have it wrong.
-        if raw.up or _CREDIBLE_HEIGHTS[0] < height * stated < _CREDIBLE_HEIGHTS[1]:
-            return stated, "from the file"
-        raw.repairs.append(
-            f"its unit, {unit_label(stated)}, would make it {height * stated:.2g} m tall"
-        )
-    return infer_unit(height, raw.joint_names), "inferred from the body"
+    if not stated:
+        return infer_unit(height, raw.joint_names), "inferred from the body"
+    # A format that fixes its axes fixes its unit too, so no header can have it wrong.
+    if raw.up or (metres := true_unit(stated, height, raw.joint_names)) == stated:
+        return stated, "from the file"
+    raw.repairs.append(
+        f"the header's unit, {unit_label(stated)}, would make the body {height * stated:.4g} m tall"
+    )
+    return metres, "inferred from the body"
 
 
 def _up(raw: RawMotion, poses: np.ndarray, height: float, given: str | None) -> tuple[str, Basis]:
@@ -119,9 +118,9 @@ def _first_motion_frame(raw: RawMotion, height: float, t_pose: bool | None) -> i
         return 0
     first = raw.first_motion_frame
     if first is None and raw.parents is not None:
-        moves = np.linalg.norm(np.diff(raw.positions[:14], axis=0), axis=2)
+        moves = np.linalg.norm(np.diff(raw.positions[:9], axis=0), axis=2)
         steps = np.nan_to_num(moves).mean(axis=1)
-        leap = int(np.argmax(steps > 1e-4 * height))  # Some write the pose more than once.
+        leap = int(np.argmax(steps[:3] > 1e-4 * height))  # Some write the pose more than once.
         after = steps[leap + 1 :]
         if len(after) and steps[leap] > max(0.02 * height, 4 * np.median(after)):
             first = leap + 1

@@ -57,10 +57,14 @@ def read_marker_rows(lines: Iterator[Line], columns: Columns, fps: float | None)
 
 
 def _if_running(stamps: np.ndarray) -> np.ndarray | None:
-    """Writers that have no clock fill its column with zeros, or leave it empty."""
-    if len(stamps) < 2 or not np.isfinite(stamps).all() or not np.ptp(stamps):
+    """A clock's readings with blanks filled in, or None if it is empty or stands still."""
+    known = np.flatnonzero(np.isfinite(stamps))
+    if len(known) < 2 or not 0 < np.ptp(stamps[known]) < np.inf:
         return None
-    return stamps
+    first, last, rows = known[0], known[-1], np.arange(len(stamps))
+    pace = (stamps[last] - stamps[first]) / (last - first)
+    filled = np.interp(rows, known, stamps[known] - stamps[first])
+    return filled + pace * (rows - rows.clip(first, last))
 
 
 def _keep_time(

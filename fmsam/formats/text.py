@@ -18,7 +18,13 @@ from fmsam.formats.raw_motion import BLOCK_FRAMES
 Line = tuple[int, str]  # its number, from 1, and its text
 
 _FILLED = re.compile(r'[^\s,;"\x00\x1a]')
-_GAP = re.compile(r"|-|#?n/?a|null|none|[-+]?nan(\(\w*\))?|-?1\.#(ind|qnan|inf)\d*", re.IGNORECASE)
+# What a spreadsheet's number format makes of -1234.5: a true minus sign, or grouped thousands.
+_GROUPED = re.compile(
+    r"(?P<minus>[-−])?(?P<whole>[0-9]+|[0-9]{1,3}(?P<mark>[\s,.'])[0-9]{3}((?P=mark)[0-9]{3})*)"
+    r"((?!(?P=mark))[.,](?P<fraction>[0-9]+))?"
+)
+_CUT_NUMBER = re.compile(r"-|-?\.|-?[0-9.]+e[-+]?", re.IGNORECASE)
+_GAP = re.compile(r"-|#?n/?a|null|none|[-+]?nan(\(\w*\))?|-?1\.#(ind|qnan|inf)\d*", re.IGNORECASE)
 
 
 @contextmanager
@@ -56,10 +62,13 @@ def split_cells(text: str, delimiter: str | None) -> list[str]:
 
 
 def to_number(text: str) -> float | None:
-    """A number with a decimal point or comma; NaN for the usual signs of a gap; else None."""
+    """A number as any locale writes it; NaN for the usual signs of a gap; else None."""
     try:
-        return float(text.replace(",", "."))
+        return float(text.replace(",", ".") or "nan")
     except ValueError:
+        if found := _GROUPED.fullmatch(text):
+            whole = re.sub(r"\D", "", found["whole"])
+            return float(f"{'-' * bool(found['minus'])}{whole}.{found['fraction'] or ''}")
         return np.nan if _GAP.fullmatch(text) else None
 
 
@@ -92,24 +101,50 @@ class NumberRows:
             block = following
 
     def _is_cut(self, text: str) -> bool:
-        cells = split_cells(text, self.delimiter)
+        cells = self._cells(text)
         if text.endswith("\n"):
             return len(cells) < self.width and not self.ragged
-        return len(cells) < self.width or cells[-1] == "-"
+        return len(cells) < self.width or bool(_CUT_NUMBER.fullmatch(cells[-1]))
+
+    def _cells(self, text: str) -> list[str]:
+        cells = split_cells(text, self.delimiter)
+        if self.delimiter is None and len(cells) < self.width:
+            # Where single spaces stand for tabs, empty cells can still be counted.
+            spaced = text.rstrip("\n").split(" ")
+            if len(spaced) in (self.width, self.width + 1) and (self.width - len(cells)) % 3 == 0:
+                return spaced
+        return cells
 
     def _parse(self, block: list[Line]) -> np.ndarray:
-        """NumPy reads a clean block. Others go cell by cell, to fill gaps or name a fault."""
-        texts = [text.rstrip() for _, text in block]
+        """NumPy reads most blocks. The rest go cell by cell, which can also name a fault."""
+        texts = [text.rstrip(f" \t\n{self.delimiter or ''}") for _, text in block]
+        rows = self._load(texts)
+        if rows is None:
+            rows = self._load([self._plain(text) for text in texts])
+        if rows is None:
+            return np.array([self._parse_row(*line) for line in block])
+        return rows if self.columns is None else rows[:, self.columns]
+
+    def _load(self, texts: list[str]) -> np.ndarray | None:
         try:
             rows = np.loadtxt(texts, delimiter=self.delimiter, comments=None, ndmin=2)
-            if rows.shape[1] == self.width:
-                return rows if self.columns is None else rows[:, self.columns]
         except ValueError:
-            pass
-        return np.array([self._parse_row(*line) for line in block])
+            return None
+        return rows if rows.shape == (len(texts), self.width) else None
+
+    def _plain(self, text: str) -> str:
+        """The row with decimal points, and with "nan" in its empty cells."""
+        mark = self.delimiter
+        if mark != ",":
+            text = text.replace(",", ".")
+        if mark is None:
+            return text
+        if self.ragged:
+            text += f"{mark}nan" * (self.width - 1 - text.count(mark))
+        return text.replace(mark * 2, f"{mark}nan{mark}").replace(mark * 2, f"{mark}nan{mark}")
 
     def _parse_row(self, line: int, text: str) -> list[float | None]:
-        cells = split_cells(text, self.delimiter)
+        cells = self._cells(text)
         if any(cells[self.width :]) or (len(cells) < self.width and not self.ragged):
             raise Malformed(f"expected {self.width} values, found {len(cells)}", line)
         cells += [""] * (self.width - len(cells))
