@@ -69,7 +69,7 @@ def _action_variances(results: Results, differences: np.ndarray) -> list[tuple[f
             parts.append((0.0, 0.0))
         else:
             variance = _covariance_sum(influence, ticks, reach) / (1 - hidden)
-            parts.append((variance, max(1.5 * (1 / hidden - 1), 1.0)))
+            parts.append((variance, max(1 / hidden - 1, 1.0)))
     return parts
 
 

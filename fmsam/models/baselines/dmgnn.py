@@ -35,7 +35,7 @@ _PAPER = replace(
 
 @dataclass(frozen=True)
 class DmgnnSettings:
-    width: int = 256  # a multiple of 8
+    width: int = 256  # of the last unit; the first has an eighth of it
     dropout: float = 0.2
 
 

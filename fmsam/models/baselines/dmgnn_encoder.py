@@ -90,8 +90,8 @@ class SkipMlp(nn.Module):
         The input's products are linear, so they are taken once per node and not once per pair.
         """
         receivers = self.from_input(torch.cat([nodes, nodes], dim=-1))
-        senders = functional.linear(nodes, self.from_input.weight[:, nodes.shape[-1] :])
-        return self._rest(receivers[:, :, None] - senders[:, None])
+        senders = functional.linear(-nodes, self.from_input.weight[:, nodes.shape[-1] :])
+        return self._rest(receivers[:, :, None] + senders[:, None])
 
     def _rest(self, products: Tensor) -> Tensor:
         hidden, skipped = products.chunk(2, dim=-1)

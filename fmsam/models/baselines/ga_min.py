@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fmsam.errors import FmsamError
 from fmsam.models.baselines.blocks import BatchFirstGraphConv, Dropout, zeroed
 from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, window_length
 from fmsam.models.baselines.parts import bone_adjacency
@@ -24,9 +25,13 @@ BANDS = 4  # one for each blade of the plane's algebra: 1, e1, e2 and e12
 
 @dataclass(frozen=True)
 class GaMinSettings(CodedSettings):
-    width: int = 128  # a multiple of 4
+    width: int = 128
     blocks: int = 5
     dropout: float = 0.2
+
+    def __post_init__(self) -> None:
+        if self.width % BANDS:
+            raise FmsamError(f"ga-min's width must be a multiple of its {BANDS} bands")
 
 
 def cayley_table() -> Tensor:
