@@ -23,6 +23,6 @@ Repair = Annotated[
     bool,
     typer.Option(
         "--repair/--no-repair",
-        help="Without repair, a damaged file is refused and a marker at 0, 0, 0 is not a gap.",
+        help="Without repair, values are taken as stored, and a damaged file is refused.",
     ),
 ]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fmsam.formats.cmu_root import straighten_root
 from fmsam.formats.faults import Malformed
 from fmsam.formats.raw_motion import RawMotion, join_poses
 from fmsam.formats.text import NumberRows, open_lines, split_cells
@@ -45,6 +46,7 @@ def read_expmap(path: Path) -> RawMotion:
         benchmark=benchmark,
         root_rotations=np.concatenate(facings),
         repairs=rows.repairs,
+        mend=straighten_root if benchmark == "cmu" else None,
     )
 
 

@@ -30,6 +30,8 @@ def interpret(raw: RawMotion, name: str, format_name: str, given: Overrides) -> 
     joint_names = _unique_names(raw)
     parents = raw.parents or parents_by_name(joint_names) or [-1] * len(joint_names)
     mark_gaps(raw, zeros_too=given.repair and raw.parents is None)
+    if raw.mend and given.repair:
+        raw.mend(raw)
     poses = sample_poses(raw.positions)
     if not len(poses):
         raise Malformed("it holds no motion: every point is missing in every frame")

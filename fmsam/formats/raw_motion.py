@@ -1,6 +1,6 @@
 """What a reader returns: a file's own numbers, and only what the file says about them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,6 +26,8 @@ class RawMotion:
     root_rotations: np.ndarray | None = None
     repairs: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # shown with the repairs, but not damage
+    # A repair on a reader's own judgement, which is skipped when repairs are off.
+    mend: "Callable[[RawMotion], None] | None" = None
     format: str | None = None  # if more exact than the name in the table of readers
 
 

@@ -49,8 +49,8 @@ def load_clip(
     """Read a motion file. Each option replaces what would be read, inferred or assumed.
 
     `unit` is a name such as "cm", or metres per unit. `up` is the file's up axis, such as "z".
-    `t_pose` says whether the first frame is a rest pose. Without `repair`, a damaged file is
-    refused, and a marker at 0, 0, 0 is not taken as a gap.
+    `t_pose` says whether the first frame is a rest pose. Without `repair`, values are taken as
+    stored (a marker at 0, 0, 0 is not a gap), and a damaged file is refused.
     """
     path = Path(path)
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
