@@ -28,11 +28,15 @@ _OPAQUE_FORMATS = (".mp4", ".gif")
 
 
 class _Number(QDoubleSpinBox):
-    """A number or, one step below its range, the word for leaving it to the export."""
+    """A number or, just below its range, the word for leaving it to the export."""
 
     def __init__(self, low: float, high: float, unit: str, automatic: str) -> None:
         super().__init__(suffix=f" {unit}", specialValueText=automatic, keyboardTracking=False)
-        self.setRange(low - 0.01, high)
+        self.setDecimals(6)  # so that a saved value is kept as it is
+        self.setRange(low - 0.001, high)
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.6f}".rstrip("0").rstrip(".").replace(".", self.locale().decimalPoint())
 
     @property
     def number(self) -> float | None:
@@ -59,7 +63,7 @@ class ExportForm(QWidget):
         self.fps = _Number(1, 1000, "frames/s", "The format's own")
         self.start = _Number(0, LONGEST, "s", "The start of the loop")
         self.duration = _Number(0.01, LONGEST, "s", "The whole loop")
-        self.turntable = QSpinBox(minimum=-720, maximum=720, singleStep=10, suffix=" °/s")
+        self.turntable = QDoubleSpinBox(minimum=-720, maximum=720, singleStep=10, suffix=" °/s")
         self.inches = _Number(2, 20, "inches", "A column or a page")
         self.plots = QCheckBox("Plots beside the skeletons")
         self.transparent = QCheckBox("Transparent background")
@@ -96,7 +100,7 @@ class ExportForm(QWidget):
         self.pixels_wide.setValue(video.width)
         self.pixels_high.setValue(video.height)
         self.fps.show_number(video.fps)
-        self.turntable.setValue(round(video.turntable))
+        self.turntable.setValue(video.turntable)
         self.plots.setChecked(video.plots)
         self.inches.show_number(figure.width)
         shown = video if settings.content == "video" else figure

@@ -29,6 +29,7 @@ Origin = Annotated[
 Worst = Annotated[
     int | None, Option(metavar="N", min=1, help="Export the first model's N worst windows.")
 ]
+Split = Annotated[str, Option(help="Where --worst looks: test, validation, train or all.")]
 View = Annotated[str | None, Option(help="default, front, side, back or top.")]
 Yaw = Annotated[float | None, Option(help="Degrees around the figure.")]
 Pitch = Annotated[float | None, Option(help="Degrees above the figure.")]
@@ -75,6 +76,7 @@ def video(
     joint: Joint = None,
     transparent: Transparent = None,
     worst: Worst = None,
+    split: Split = "test",
     format: Annotated[str, Option(help="Of a batch: mp4, webm, gif or png.")] = "mp4",
     memory: Memory = None,
     mapping: Mapping = None,
@@ -116,6 +118,7 @@ def figure(
     joint: Joint = None,
     transparent: Transparent = None,
     worst: Worst = None,
+    split: Split = "test",
     format: Annotated[str, Option(help="Of a batch: pdf, svg or png.")] = "pdf",
     memory: Memory = None,
     mapping: Mapping = None,

@@ -96,7 +96,7 @@ def _run(
     if given.worst and not models:
         raise FmsamError("--worst needs a --model")
     items = (
-        worst_windows(workspace, models[0], given.worst)
+        worst_windows(workspace, models[0], given.worst, given.split)
         if given.worst
         else every_clip(given.source)
     )

@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fmsam.errors import FmsamError
+from fmsam.evaluation.protocol import ScoredSplit
+from fmsam.evaluation.ranking import ranked_windows
+from fmsam.evaluation.runner import evaluate
 from fmsam.export.shot import Shot
 from fmsam.forecasting.model import Model
 from fmsam.formats.data_folder import find_recordings
-from fmsam.rendering.workspace import ClipEntry, Workspace
+from fmsam.rendering.workspace import ClipEntry, ReadOptions, Workspace
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,16 @@ def every_clip(folder: Path) -> list[Item]:
     return [Item(path, stem) for path, stem in zip(paths, stems, strict=True)]
 
 
-def worst_windows(workspace: Workspace, model: Model, count: int) -> list[Item]:
-    """Of the workspace's current clip or, if that is a folder, of its test clips."""
-    from fmsam.evaluation.ranking import ranked_windows
-    from fmsam.evaluation.runner import evaluate
-
+def worst_windows(
+    workspace: Workspace, model: Model, count: int, split: ScoredSplit = "test"
+) -> list[Item]:
+    """Of the workspace's current clip or, if that is a folder, of one split's clips."""
     entry = workspace.clips[workspace.current_clip]
-    split = "test" if entry.path.is_dir() else "all"
+    if entry.options != ReadOptions():
+        raise FmsamError(
+            f"{entry.path}: windows are ranked in clips as they read by default; "
+            "apply its unit, axis or rate with `fmsam convert` first"
+        )
     results = evaluate(
         entry.path, [model], memory=workspace.memory, split=split, mapping=entry.mapping
     )

@@ -1,6 +1,7 @@
 """The video formats. Each turns RGBA frames into bytes on a stream."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import IO, Any
@@ -100,7 +101,8 @@ def _write(
     codec_options: dict[str, str],
     muxer_options: dict[str, str],
 ) -> None:
-    with av.open(stream, "w", container_format, container_options=muxer_options) as container:
+    container = av.open(stream, "w", container_format, container_options=muxer_options)
+    try:
         track: Any = container.add_stream(codec, rate=reel.fps, options=codec_options)
         track.width, track.height, track.pix_fmt = reel.width, reel.height, pixel_format
         track.thread_type = "AUTO"
@@ -111,6 +113,11 @@ def _write(
             frame.pts, frame.time_base = number, 1 / reel.fps
             container.mux(track.encode(frame))
         container.mux(track.encode())
+        container.close()
+    finally:
+        # After a failed write, closing fails too, and its error would hide the cause.
+        with suppress(av.FFmpegError, OSError):
+            container.close()
 
 
 def _video_frame(pixels: np.ndarray) -> av.VideoFrame:

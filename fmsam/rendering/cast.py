@@ -55,10 +55,10 @@ class Cast:
 
     def forecast(self, layer: Layer, future: Future | None) -> Figure:
         figure = Figure()
-        if future is None or self._moment.horizon < 0:
+        if future is None or self._moment.observing:
             return figure
         time = self._moment.time
-        if future.covers(time):
+        if future.covers(self._moment):
             figure += self._solid(
                 future.reference, future.pose_at(time), self._colors(layer, future)
             )
@@ -71,7 +71,7 @@ class Cast:
         return figure
 
     def true_trails(self, future: Future | None) -> Figure:
-        if future is None or not self._options.trails or self._moment.horizon < 0:
+        if future is None or not self._options.trails or self._moment.observing:
             return Figure()
         poses = future.reference.poses_at(future.times)
         return Figure([self._trails(future, poses, self._theme.truth)])

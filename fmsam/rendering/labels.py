@@ -10,6 +10,7 @@ from fmsam.rendering.style import Rgba, Theme, error_rgba, rgba
 
 _MARGIN = 16
 _LINE = 24
+_CUE_WIDTH, _CUE_HEIGHT = 176, 34
 
 
 @dataclass(frozen=True)
@@ -73,17 +74,14 @@ class Labels:
             self._text(left + 18 + column, middle, value, 14, self._theme.faint_text)
             middle += _LINE
 
-    def cue(self, horizon: float, progress: float) -> None:
-        """Observed or forecast, and how far ahead, at the bottom centre."""
-        theme = self._theme
-        width, height = 176, 34
-        left, top = (self._width - width) / 2, self._height - _MARGIN - height + 4
-        if horizon <= 0:
-            self._plate(left, top, width, height, rgba(theme.plate, 0.92), 9)
-            start = left + (width - self._length("Observed", 13)) / 2
-            self._text(start, top + height / 2, "Observed", 13, theme.faint_text)
-            return
-        self._plate(left, top, width, height, rgba(theme.plate, 0.92), 9)
+    def observed_cue(self) -> None:
+        left, top = self._cue_plate()
+        left += (_CUE_WIDTH - self._length("Observed", 13)) / 2
+        self._text(left, top + _CUE_HEIGHT / 2, "Observed", 13, self._theme.faint_text)
+
+    def forecast_cue(self, horizon: float, progress: float) -> None:
+        left, top = self._cue_plate()
+        theme, width = self._theme, _CUE_WIDTH
         self._text(left + 14, top + 14, "Forecast", 13, theme.text, bold=True)
         ahead = f"+{1000 * horizon:.0f} ms"
         self._text(left + width - 13 - self._length(ahead, 13), top + 14, ahead, 13, theme.text)
@@ -93,7 +91,7 @@ class Labels:
 
     def footer(self, entries: list[tuple[str, str]]) -> None:
         """Colours and their meanings, upwards from the bottom left, as far as the cue allows."""
-        room = self._width / 2 - 88 - _MARGIN - 24
+        room = (self._width - _CUE_WIDTH) / 2 - _MARGIN - 24
         middle = self._height - _MARGIN - 13
         for text, color in entries if room > 60 else []:
             self._dot(_MARGIN, middle, color)
@@ -110,6 +108,11 @@ class Labels:
         end = f"{1000 * top_of_scale:g} mm"
         self._text(left, top - 10, "0", 11, self._theme.faint_text)
         self._text(left + width - self._length(end, 11), top - 10, end, 11, self._theme.faint_text)
+
+    def _cue_plate(self) -> tuple[float, float]:
+        left, top = (self._width - _CUE_WIDTH) / 2, self._height - _MARGIN - _CUE_HEIGHT + 4
+        self._plate(left, top, _CUE_WIDTH, _CUE_HEIGHT, rgba(self._theme.plate, 0.92), 9)
+        return left, top
 
     def _dot(self, left: float, middle: float, color: str) -> None:
         self._plate(left, middle - 5, 10, 10, rgba(color), 5)

@@ -26,10 +26,12 @@ class Future:
         times = origin_time + np.concatenate([[0.0], horizon_times])
         return cls(np.concatenate([observed, poses]), times, reference)
 
-    def covers(self, time: float) -> bool:
-        return bool(self.times[0] + TIME_TOLERANCE < time < self.times[-1] + TIME_TOLERANCE)
+    def covers(self, moment: Moment) -> bool:
+        return not moment.observing and bool(moment.time < self.times[-1] + TIME_TOLERANCE)
 
     def pose_at(self, time: float) -> np.ndarray:
+        if time < self.times[0]:
+            return self.reference.poses_at(np.array([time]))[0]
         frame = np.interp([time], self.times, np.arange(len(self.times)))
         return poses_at(self.poses, frame)[0]
 

@@ -14,6 +14,8 @@ from fmsam.rendering.limits import require_between, require_one_of
 PlayMode = Literal["replay", "chain", "lead"]
 
 TIME_TOLERANCE = 1e-5  # seconds that are rounding
+# A chained forecast can end a frame before the next origin. Observing for so long would flicker.
+_LONGEST_WAIT = 0.034
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,12 @@ class Moment:
 
     @property
     def horizon(self) -> float:
-        """Seconds past the origin; not positive while the clip is being observed."""
+        """Seconds past the origin; negative while the clip is being observed."""
         return self.time - self.origin_time
+
+    @property
+    def observing(self) -> bool:
+        return self.horizon < -TIME_TOLERANCE
 
     def origin_index(self, source: ClipForecaster | Forecast) -> int | None:
         """Which of a model's ascending origins is on screen; None if it has none here."""
@@ -105,6 +111,8 @@ class Playback:
         if self.mode == "chain":
             links = (self.time - origin + TIME_TOLERANCE) // timing.horizon
             origin = timing.snapped(origin + links * timing.horizon)
+            if timing.origin_times[0] < origin < self.time + _LONGEST_WAIT:
+                origin = min(origin, self.time)
         return Moment(self.time, origin)
 
     def advanced(self, seconds: float, timing: Timing) -> "Playback":

@@ -159,7 +159,7 @@ def _sorted(figure: Figure, lift: float, projection: Projection) -> np.ndarray:
 
 
 def _entry(layer: Layer, future: Future | None, moment: Moment, options: ViewOptions) -> Entry:
-    if layer.note or future is None or not future.covers(moment.time):
+    if layer.note or future is None or not future.covers(moment):
         return Entry(layer.title, layer.color, layer.note)
     errors = future.errors_at(moment.time)
     error = mean_error(errors, future.reference.joint_names, options.picked_joint)
@@ -183,7 +183,7 @@ def _caption(
     if options.error_colors:
         labels.error_key(error_scale(stage))
     spans = [future.times[-1] - future.times[0] for _, future in shown if future]
-    if shown and moment.horizon <= TIME_TOLERANCE:
-        labels.cue(0.0, 0.0)
+    if shown and moment.observing:
+        labels.observed_cue()
     elif spans and moment.horizon <= max(spans) + TIME_TOLERANCE:
-        labels.cue(moment.horizon, moment.horizon / min(spans))
+        labels.forecast_cue(abs(moment.horizon), moment.horizon / min(spans))

@@ -1,0 +1,110 @@
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fmsam import FmsamError, VideoSettings, export_workspace, load_clip
+from fmsam.cli.main import app
+from fmsam.formats.clip_file import save_clip
+from fmsam.rendering.camera import Camera
+from fmsam.rendering.export_settings import ExportSettings
+from fmsam.rendering.playback import Playback
+from fmsam.rendering.style import MODEL_COLORS, ViewOptions
+from fmsam.rendering.workspace import ClipEntry, ModelEntry, Workspace, save_workspace
+from tests.export.decoding import decoded
+from tests.formats.synthetic import write_walk_bvh
+from tests.rendering.doubles import places_of
+
+TINY = "--size 160x120 --fps 10 --duration 0.5"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_walk_bvh("walk.bvh")
+
+
+def export(line):
+    app(["export", *shlex.split(line)], standalone_mode=False)
+
+
+def test_a_video_needs_no_display():
+    line = "video walk.bvh --model glide --model zero-velocity --out a.mp4 --size 641x360 --fps 24"
+    command = [sys.executable, "-m", "fmsam", "export", *line.split(), "--start=1", "--duration=.5"]
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    result = subprocess.run(command, env=bare, capture_output=True, text=True, check=True)
+    assert "642x360, 12 frames" in result.stdout
+    assert "rounded up" in result.stdout
+    assert result.stderr == ""
+    frames, _, _ = decoded("a.mp4")
+    assert len(frames) == 12
+    assert all(len(places_of(color, frames[-1])) > 300 for color in MODEL_COLORS[:2])
+    assert np.abs(frames[0].astype(int) - frames[-1]).mean() > 1
+
+
+def test_a_workspace_gives_the_same_video_as_its_options():
+    workspace = Workspace(
+        clips=(ClipEntry(Path("walk.bvh")),),
+        models=(ModelEntry("glide"), ModelEntry("absent.safetensors", shown=False)),
+        camera=Camera(yaw=80, zoom=1.2),
+        view=ViewOptions(theme="light", ghosts=True),
+        playback=Playback("replay", origin=2.0, speed=0.5),
+        export=ExportSettings(VideoSettings(160, 120, fps=10, duration=0.5, turntable=30)),
+    )
+    save_workspace(workspace, "study.fmsam")
+    export("video study.fmsam --out saved.gif")
+    export_workspace("study.fmsam", "python.gif")
+    export(
+        f"video walk.bvh --model glide {TINY} --yaw 80 --zoom 1.2 --theme light --ghosts "
+        "--play replay --origin 2 --speed 0.5 --turntable 30 --out options.gif"
+    )
+    export("video study.fmsam --no-ghosts --speed 2 --out changed.gif")
+    saved, *others = (Path(f"{name}.gif").read_bytes() for name in ("saved", "python", "options"))
+    assert others == [saved, saved]
+    assert Path("changed.gif").read_bytes() != saved
+
+
+def test_a_batch_names_and_skips_a_bad_file(capsys):
+    Path("clips/inner").mkdir(parents=True)
+    write_walk_bvh("clips/a.bvh")
+    write_walk_bvh("clips/inner/a.v2.bvh")
+    Path("clips/broken.bvh").write_text("HIERARCHY")
+    with pytest.raises(FmsamError, match="1 of 3 exports were skipped"):
+        export(f"video clips --model glide {TINY} --out videos --format webm")
+    assert "broken.bvh" in capsys.readouterr().err
+    assert [len(decoded(f"videos/{name}.webm")[0]) for name in ("a", "inner/a.v2")] == [5, 5]
+
+
+def test_the_worst_window_comes_first():
+    clip = load_clip("walk.bvh")
+    clip.positions[150:, :, 0] += 5  # a leap at 2.5 s, which nothing foretells
+    save_clip(clip, Path("leap.npz"))
+    export("figure leap.npz --model zero-velocity --worst 2 --out worst --format svg")
+    first, second = sorted(Path("worst").iterdir())
+    assert 2300 <= int(first.name.removeprefix("01_leap_").removesuffix("ms.svg")) < 2500
+    assert second.name.startswith("02_leap_")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("video walk.bvh --out a.mp4 --size big", "--size takes"),
+        ("video walk.bvh --out a.mp4 --play backwards", "replay, chain, lead"),
+        ("video walk.bvh --out a.mp4 --speed 0", "speed"),
+        ("video absent.bvh --out a.mp4", "absent.bvh"),
+        ("video . --out a.mp4", "a batch needs a folder"),
+        ("figure walk.bvh --out a.pdf", "needs a model"),
+        ("figure walk.bvh --model glide --out a.pdf --origin 60", "no forecast at 60 s"),
+        ("figure walk.bvh --model glide --out a.pdf --horizons soon", "milliseconds"),
+        ("figure walk.bvh --model glide --out a.pdf --joint Tail", "no joint 'Tail'"),
+        ("onnx --model glide --out a.onnx", "only a trained model"),
+    ],
+)
+def test_a_mistake_is_explained_and_writes_nothing(line, message):
+    with pytest.raises(FmsamError, match=message):
+        export(line)
+    assert [path.name for path in Path().iterdir()] == ["walk.bvh"]
