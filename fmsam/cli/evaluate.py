@@ -85,5 +85,5 @@ def evaluate(
             progress=lambda done, total: bar.update(line, completed=done, total=total),
         )
     ranking = Ranking(rank.value if rank else "best", lead) if rank or lead else None
-    breakdowns = [kind.value for kind in by or []]
+    breakdowns: list[Any] = [kind.value for kind in by or []]
     typer.echo(report(results, "json" if json else form.value, breakdowns, ranking), nl=False)

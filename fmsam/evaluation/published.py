@@ -14,6 +14,11 @@ class Published:
     windows: str
     source: str
 
+    @property
+    def mean(self) -> float:
+        """NaN if a horizon was not published."""
+        return sum(self.errors) / len(self.errors)
+
 
 _MSR_GCN_TABLES = "github.com/Droliven/MSRGCN, datas_in_paper.md"
 _REPRINT = "reprinted in arXiv 2511.14237"

@@ -58,7 +58,7 @@ def _model(results: Results, model: int) -> Summary:
         "by_joint": results.by_joint(model),
         "bone_stretch_percent": results.bone_stretch(model),
         "latency_ms": scores.latency_ms,
-        "published": published and asdict(published) | {"mean": np.mean(published.errors)},
+        "published": published and asdict(published) | {"mean": published.mean},
         "difference": _difference(results, model) if model else None,
     }
 

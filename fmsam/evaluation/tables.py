@@ -95,7 +95,7 @@ def _errors(results: Results) -> Table:
         rows.append([label, *_with_mean(results.by_horizon(model))])
         if figures := published_for(results, model):
             note = "" if figures.windows == results.protocol.windows else ", other windows"
-            cells = map(_figure, [*figures.errors, np.mean(figures.errors)])
+            cells = map(_figure, [*figures.errors, figures.mean])
             rows.append([f"{figures.method}, published{note}", *cells])
     return Table("Error by horizon", ["Model", *_horizons(results)], rows)
 
@@ -152,7 +152,7 @@ def _horizons(results: Results) -> list[str]:
 
 
 def _with_mean(errors: np.ndarray) -> Iterable[str]:
-    return map(_figure, [*errors, known_mean(errors)])
+    return map(_figure, [*errors.tolist(), float(known_mean(errors))])
 
 
 def _figure(value: float | None, sign: str = "") -> str:

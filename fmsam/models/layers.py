@@ -8,8 +8,9 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from fmsam.models.network import Batch, Layout
+from fmsam.models.network import Layout
 
 
 def dct_matrix(length: int) -> Tensor:
@@ -48,6 +49,13 @@ def full_precision(like: Tensor) -> torch.autocast:
     return torch.autocast(like.device.type, enabled=False)
 
 
+def zeroed(linear: nn.Linear) -> nn.Linear:
+    """Make a layer start at zero, so that an untrained network holds the last pose."""
+    for parameter in linear.parameters():
+        nn.init.zeros_(parameter)
+    return linear
+
+
 class GraphConv(nn.Module):
     """A H W + b on (nodes, batch, features), where the adjacency A is a free matrix."""
 
@@ -65,50 +73,33 @@ class GraphConv(nn.Module):
         return self.linear(mix_nodes(self.adjacency, features))
 
 
-class MotionCodec(nn.Module):
-    """Poses in as last pose, velocity and accelerations; out as a DCT of future velocities.
+class Dropout(nn.Dropout):
+    """On the CPU, drawing the mask costs more than a layer's products: draw 8 entries at once."""
 
-    Everything is standardised, so the small differences that decide the next few frames are not
-    lost beside the pose. Coefficients of zero hold the last pose.
-    """
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and input.is_cpu and 0 < self.p < 0.99):
+            return super().forward(input)
+        words = torch.empty(-(-input.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
+        draws = words.view(torch.uint8)[: input.numel()].view(input.shape)
+        threshold = round(256 * self.p)
+        return input * draws.ge_(threshold).to(input.dtype).mul_(256 / (256 - threshold))
+
+
+class EntryNorm(nn.Module):
+    """Batch normalisation in which each entry of a sample is a channel."""
 
     mean: Tensor
-    spread: Tensor
-    speed: Tensor
-    basis: Tensor
+    variance: Tensor
 
-    def __init__(self, layout: Layout, coefficients: int) -> None:
+    def __init__(self, entries: int) -> None:
         super().__init__()
-        nodes = 3 * layout.joints
-        self.inputs = layout.observed
-        self.outputs = min(coefficients, layout.horizon)
-        self.register_buffer("mean", torch.zeros(nodes, 1, self.inputs))
-        self.register_buffer("spread", torch.ones(nodes, 1, self.inputs))
-        self.register_buffer("speed", torch.ones(nodes, 1, 1))
-        basis = dct_matrix(layout.horizon)[: self.outputs].cumsum(1)
-        self.register_buffer("basis", basis, persistent=False)
+        self.weight = nn.Parameter(torch.ones(entries))
+        self.bias = nn.Parameter(torch.zeros(entries))
+        self.register_buffer("mean", torch.zeros(entries))
+        self.register_buffer("variance", torch.ones(entries))
 
-    def calibrate(self, sample: Batch) -> None:
-        differences = self._differences(sample.observed)
-        self.mean[..., 0] = differences[..., 0].mean(1, keepdim=True)
-        spread = (differences - self.mean).abs().mean(1, keepdim=True)
-        # The floor keeps a coordinate that never moved in training from exploding when it does.
-        self.spread.copy_(1.5 * spread + 0.1 * spread.mean(0) + 1e-6)
-        self.speed.copy_(self.spread[..., 1:2])
-
-    def encode(self, observed: Tensor) -> Tensor:
-        """(batch, observed, joints, 3) to (coordinates, batch, inputs)."""
-        standard = (self._differences(observed) - self.mean) / self.spread
-        # A marker glitch is hundreds of spreads wide; squash it, and leave ordinary motion alone.
-        return standard * torch.rsqrt(1 + standard.square() / 64)
-
-    def decode(self, coefficients: Tensor, observed: Tensor) -> Tensor:
-        """(coordinates, batch, outputs) to future poses (batch, horizon, joints, 3)."""
-        with full_precision(observed):
-            return observed[:, -1:] + to_poses(coefficients.float() * self.speed @ self.basis)
-
-    @staticmethod
-    def _differences(observed: Tensor) -> Tensor:
-        poses = to_nodes(observed)
-        velocities = poses.diff()
-        return torch.cat([poses[..., -1:], velocities[..., -1:], velocities.diff()], dim=-1)
+    def forward(self, features: Tensor) -> Tensor:
+        entries = features.reshape(-1, len(self.weight))
+        return functional.batch_norm(
+            entries, self.mean, self.variance, self.weight, self.bias, self.training
+        ).view(features.shape)

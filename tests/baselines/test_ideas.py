@@ -12,14 +12,15 @@ from scipy.fft import dct
 from fmsam.errors import FmsamError
 from fmsam.forecasting.tasks.scale_groups import scale_groups_of
 from fmsam.models.architectures import network_class
-from fmsam.models.baselines.blocks import Dropout, EntryNorm, GraphStack
-from fmsam.models.baselines.coded import PaddedDct, RangedDct
+from fmsam.models.baselines.blocks import GraphStack
 from fmsam.models.baselines.danet import MaskedGraphConv
 from fmsam.models.baselines.dmgnn_encoder import SkipMlp
 from fmsam.models.baselines.dpnet import PatternLayer
 from fmsam.models.baselines.ga_min import GeometricLinear, spectrum_filters
 from fmsam.models.baselines.parts import body_parts, bone_adjacency
 from fmsam.models.baselines.pgbig import DenseGraphConv
+from fmsam.models.codecs import PaddedDct, RangedDct
+from fmsam.models.layers import Dropout, EntryNorm
 from fmsam.models.network import Layout, NoSettings
 from tests.baselines.samples import LAYOUTS, shaken, small_network, swaying
 

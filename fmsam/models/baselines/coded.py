@@ -10,53 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fmsam.models.layers import MotionCodec, dct_matrix, full_precision
+from fmsam.models.codecs import MotionCodec, PaddedDct
 from fmsam.models.network import Batch, Layout, Network, mean_distance
-
-MILLIMETRE = 1e-3
-
-
-def window_length(layout: Layout) -> int:
-    return layout.observed + layout.horizon
-
-
-class PaddedDct(nn.Module):
-    """The published coding: repeat the last pose to the window's end, and take a DCT in mm."""
-
-    basis: Tensor
-    offset: Tensor
-    unit: Tensor
-
-    def __init__(self, layout: Layout) -> None:
-        super().__init__()
-        self.horizon = layout.horizon
-        self.register_buffer("basis", dct_matrix(window_length(layout)), persistent=False)
-        self.register_buffer("offset", torch.tensor(0.0))
-        self.register_buffer("unit", torch.tensor(MILLIMETRE))
-
-    def calibrate(self, sample: Batch) -> None:
-        pass
-
-    def encode(self, observed: Tensor) -> Tensor:
-        with full_precision(observed):
-            return (self._padded(observed).flatten(2).mT @ self.basis.T - self.offset) / self.unit
-
-    def decode(self, correction: Tensor, observed: Tensor) -> Tensor:
-        with full_precision(observed):
-            offsets = correction.float() @ self.basis * self.unit
-        return self._padded(observed) + offsets.mT.unflatten(2, (-1, 3))
-
-    def _padded(self, observed: Tensor) -> Tensor:
-        return torch.cat([observed, observed[:, -1:].expand(-1, self.horizon, -1, -1)], dim=1)
-
-
-class RangedDct(PaddedDct):
-    """The same, with the training set's coefficients mapped onto -1..1."""
-
-    def calibrate(self, sample: Batch) -> None:
-        low, high = (self.encode(sample.observed) * self.unit + self.offset).aminmax()
-        self.offset.copy_((high + low) / 2)
-        self.unit.copy_((high - low) / 2 + MILLIMETRE)
 
 
 class Conditioned(nn.Module):

@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fmsam.models.baselines.blocks import BatchFirstGraphConv, GraphStack, Skip, left_multiply
-from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, window_length
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings
 from fmsam.models.baselines.recipes import UNPUBLISHED
+from fmsam.models.codecs import window_length
 from fmsam.models.network import Layout
 
 KEY_WIDTH = 32

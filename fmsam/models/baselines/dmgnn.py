@@ -11,11 +11,11 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from fmsam.models.baselines.blocks import Dropout, zeroed
 from fmsam.models.baselines.dmgnn_encoder import Encoder, SkeletonConv
 from fmsam.models.baselines.parts import bone_adjacency
 from fmsam.models.baselines.recipes import AS_PUBLISHED, H36M_WINDOWS, QUICK
 from fmsam.models.baselines.scales import PoseScales, known_mean
+from fmsam.models.layers import Dropout, zeroed
 from fmsam.models.network import Batch, Layout, Network, Preset
 
 GRAPH_STEPS = 10  # For this many frames, the gates see the neighbours' states too.

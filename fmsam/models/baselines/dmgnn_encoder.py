@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fmsam.models.baselines.blocks import Dropout, EntryNorm, left_multiply
+from fmsam.models.baselines.blocks import left_multiply
 from fmsam.models.baselines.parts import Exchange, body_parts, bone_adjacency
+from fmsam.models.layers import Dropout, EntryNorm
 from fmsam.models.network import Layout
 
 STRIDES = (1, 2, 2, 2)

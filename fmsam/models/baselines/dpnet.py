@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from fmsam.models.baselines.blocks import GraphStack, Skip
-from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, window_length
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings
 from fmsam.models.baselines.recipes import UNPUBLISHED
+from fmsam.models.codecs import window_length
 from fmsam.models.network import Batch, Layout
 
 

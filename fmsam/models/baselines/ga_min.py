@@ -13,11 +13,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fmsam.errors import FmsamError
-from fmsam.models.baselines.blocks import BatchFirstGraphConv, Dropout, zeroed
-from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, window_length
+from fmsam.models.baselines.blocks import BatchFirstGraphConv
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings
 from fmsam.models.baselines.parts import bone_adjacency
 from fmsam.models.baselines.recipes import UNPUBLISHED
-from fmsam.models.layers import full_precision
+from fmsam.models.codecs import window_length
+from fmsam.models.layers import Dropout, full_precision, zeroed
 from fmsam.models.network import Layout
 
 BANDS = 4  # one for each blade of the plane's algebra: 1, e1, e2 and e12

@@ -6,10 +6,12 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from fmsam.models.baselines.blocks import Dropout, EntryNorm, GraphStack
-from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, window_length
+from fmsam.models.baselines.blocks import GraphStack
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings
 from fmsam.models.baselines.parts import Exchange, body_parts
 from fmsam.models.baselines.recipes import QUICK, TRAJ_GCN
+from fmsam.models.codecs import window_length
+from fmsam.models.layers import Dropout, EntryNorm
 from fmsam.models.network import Layout, Preset
 
 PART_WIDTH = 16

@@ -9,15 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from fmsam.models.baselines.blocks import GraphStack, Skip, left_multiply
-from fmsam.models.baselines.coded import (
-    CodedNetwork,
-    CodedSettings,
-    RangedDct,
-    codec_for,
-    position_loss,
-    window_length,
-)
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, codec_for, position_loss
 from fmsam.models.baselines.recipes import AS_PUBLISHED, QUICK
+from fmsam.models.codecs import RangedDct, window_length
 from fmsam.models.layers import full_precision, pooling_matrices
 from fmsam.models.network import Batch, Layout, Preset
 

@@ -10,10 +10,11 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from fmsam.models.baselines.blocks import GraphStack, Skip, left_multiply, zeroed
-from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, position_loss, window_length
+from fmsam.models.baselines.blocks import GraphStack, Skip, left_multiply
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, position_loss
 from fmsam.models.baselines.recipes import AS_PUBLISHED, QUICK
-from fmsam.models.layers import full_precision
+from fmsam.models.codecs import window_length
+from fmsam.models.layers import full_precision, zeroed
 from fmsam.models.network import Batch, Layout, Preset
 
 _PAPER = replace(

@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fmsam.models.baselines.blocks import GraphStack
-from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, position_loss, window_length
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, position_loss
 from fmsam.models.baselines.recipes import UNPUBLISHED
+from fmsam.models.codecs import window_length
 from fmsam.models.network import Batch, Layout
 
 

@@ -11,9 +11,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from fmsam.models.baselines.blocks import zeroed
 from fmsam.models.baselines.recipes import AS_PUBLISHED, H36M_WINDOWS, QUICK
 from fmsam.models.baselines.scales import PoseScales, known_mean
+from fmsam.models.layers import zeroed
 from fmsam.models.network import Batch, Layout, Network, Preset
 
 _STEP = 16 / H36M_WINDOWS  # in epochs

@@ -6,9 +6,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from fmsam.models.baselines.blocks import Skip, zeroed
+from fmsam.models.baselines.blocks import Skip
 from fmsam.models.baselines.recipes import AS_PUBLISHED, H36M_WINDOWS, QUICK
-from fmsam.models.layers import dct_matrix
+from fmsam.models.layers import dct_matrix, zeroed
 from fmsam.models.network import Batch, Layout, Network, Preset, mean_distance
 
 _STEP = 256 / H36M_WINDOWS  # in epochs

@@ -6,8 +6,9 @@ from typing import ClassVar
 from torch import Tensor, nn
 
 from fmsam.models.baselines.blocks import GraphStack
-from fmsam.models.baselines.coded import CodedNetwork, CodedSettings, window_length
+from fmsam.models.baselines.coded import CodedNetwork, CodedSettings
 from fmsam.models.baselines.recipes import QUICK, TRAJ_GCN
+from fmsam.models.codecs import window_length
 from fmsam.models.network import Layout, Preset
 
 
