@@ -8,6 +8,8 @@ from fmsam.cli.clips import convert, info
 from fmsam.cli.download import download
 from fmsam.cli.evaluate import evaluate
 from fmsam.cli.export import export
+from fmsam.cli.predict import models, predict
+from fmsam.cli.train import train
 from fmsam.errors import FmsamError
 
 app = typer.Typer(
@@ -23,6 +25,9 @@ app.command()(info)
 app.command()(convert)
 app.command()(evaluate)
 app.command()(download)
+app.command()(predict)
+app.command()(train)
+app.command()(models)
 app.add_typer(export, name="export")
 
 

@@ -1,5 +1,9 @@
 """Choosing where tensors live."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+
 import torch
 
 from fmsam.errors import FmsamError
@@ -22,3 +26,10 @@ def device_title(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return f"CPU, {torch.get_num_threads()} threads"
+
+
+def own_stream(device: torch.device) -> Callable[[], AbstractContextManager[object]]:
+    """A context for a new CUDA stream: graphs need one, and runs on several share a GPU well."""
+    if device.type != "cuda":
+        return nullcontext
+    return partial(torch.cuda.stream, torch.cuda.Stream(device))

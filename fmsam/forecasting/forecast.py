@@ -28,11 +28,11 @@ class Internals:
     """The tensors inside FMS-AM that produced each forecast.
 
     Slots are the trained ones, then the online ones: a ring in which origin `i` of the clip is
-    written to slot `trained_slots + i % online_slots`.
+    written to slot `trained_slots + i % online_slots`, once its whole future has been seen.
     """
 
     reads: np.ndarray  # (origins, heads, slots); what a row lacks of 1 went to "nothing familiar"
-    writes: np.ndarray  # (origins, slots) in 0..1
+    writes: np.ndarray  # (origins, slots) in 0..1: what is written on reaching each origin
     masks: np.ndarray  # (origins, factors, features) in 0..1, averaged over nodes
     fixed_masks: np.ndarray  # (factors, features): the constant part of the masks' logits
     dynamic_masks: np.ndarray  # (origins, factors, features): the predicted part

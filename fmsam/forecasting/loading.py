@@ -3,10 +3,11 @@
 import hashlib
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from fmsam.errors import FmsamError
 from fmsam.forecasting.model import Model
-from fmsam.models.architectures import REFERENCES
+from fmsam.models.architectures import REFERENCES, network_class
 
 RUN_CHECKPOINT = "model.safetensors"
 
@@ -54,6 +55,19 @@ def load_model(model: str | Path, device: str = "auto", task: str | None = None)
     name = Path(model).resolve().name.removesuffix(".safetensors")
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
     return Forecaster(checkpoint, device_named(device), name, digest)
+
+
+def checkpoint_summary(path: Path) -> dict[str, Any]:
+    """What a checkpoint is and how it was trained, without building its network."""
+    from fmsam.forecasting.tensor_file import read_tensors
+
+    _, header = read_tensors(path)
+    return {
+        "architecture": header["architecture"],
+        "title": network_class(header["architecture"]).title,
+        "task": header["task"]["name"],
+        "training": header["training"],
+    }
 
 
 def _holds_forecasts(path: Path) -> bool:

@@ -46,7 +46,7 @@ class ClipForecaster(ABC):
         """Forecast from these indices into `origin_times`, or from all of them."""
 
     def remembered(self, slot: int, origin: int) -> np.ndarray:
-        """The motion (horizon, joints, 3) that a slot recalls, continued from an origin's pose."""
+        """The motion (horizon, joints, 3) that a slot holds, placed where an origin's body is."""
         raise FmsamError(f"{self.info.name} has no memory")
 
 

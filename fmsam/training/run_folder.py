@@ -37,7 +37,7 @@ class RunFolder:
 
     About once a second: `epoch`, `learning_rate` and `losses` (term to mean). With each
     checkpoint: `validation_mm` if recordings are held out, and `slot_usage` (the share of slots
-    that they recall) if the model has a memory.
+    that some head recalls most strongly for a held-out window) if the model has a memory.
     """
 
     def __init__(self, path: Path | str) -> None:
@@ -134,11 +134,28 @@ class RunFolder:
         finally:
             lock.release()
 
-    def wait_for(self, earlier: "RunFolder") -> None:
-        """Stay queued until the other run's process ends, or this one is asked to stop."""
-        self.write_status(Status("queued"))
-        while earlier.busy() and not self.stop_requested():
+    def wait_for(self, earlier: "RunFolder") -> bool:
+        """Stay queued until the other run's process ends; false if asked to stop meanwhile."""
+        progress = self.status().progress
+        self.write_status(Status("queued", progress=progress))
+        while earlier.busy():
+            if self.stop_requested():
+                self.write_status(Status("stopped", progress=progress))
+                return False
             time.sleep(0.5)
+        return True
+
+    def check_vacant(self) -> None:
+        """A new run may only replace one that failed before it had anything to lose."""
+        if self.checkpoint.exists() or self.state.exists():
+            raise FmsamError(
+                f"{self.path}: it holds a run already; use --resume, or choose another --out"
+            )
+        theirs = (self._settings, self._status, self._metrics, self._stop)
+        if self.exists():
+            self.settings()
+        elif any(path.exists() for path in theirs):
+            raise FmsamError(f"{self.path}: it holds files that a run would replace")
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

@@ -1,0 +1,112 @@
+"""Forecasting live, one frame at a time."""
+
+import math
+from collections import deque
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fmsam.errors import FmsamError
+from fmsam.forecasting.forecast import NOTHING_MUTED, Forecast, MemoryMode
+from fmsam.forecasting.on_track import check_memory_mode
+from fmsam.forecasting.recall import Impression, impression_of, recalled, slots_of
+from fmsam.forecasting.tasks.task import Frame, Task
+from fmsam.forecasting.tasks.track import Track
+from fmsam.models.fmsam.network import FmsAm
+from fmsam.models.fmsam.outcomes import Slots
+from fmsam.models.network import Network
+from fmsam.motion.clip import Clip
+from fmsam.motion.mapping import JointMapping
+from fmsam.motion.resampling import FRAME_TOLERANCE
+
+
+@dataclass(frozen=True)
+class _Awaiting:
+    """A window whose future has not all arrived."""
+
+    number: int
+    frame: Frame
+    impression: Impression
+
+
+class Stream:
+    """Keeps only the last window's frames and the online slots, however long it runs."""
+
+    def __init__(
+        self,
+        network: Network,
+        task: Task,
+        device: torch.device,
+        rig: Clip,
+        memory: MemoryMode,
+        mapping: JointMapping | None,
+    ) -> None:
+        check_memory_mode(memory)
+        if not 0 < rig.fps < math.inf or len(rig.parents) != len(rig.joint_names):
+            raise FmsamError("a stream needs a rate above 0, and one parent for each joint")
+        self._network, self._task, self._device = network, task, device
+        self._rig, self._memory, self._mapping = rig, memory, mapping
+        self._step = rig.fps / task.layout.fps
+        self._history = (task.layout.observed - 1) * self._step
+        self._reach = task.layout.horizon * self._step
+        self._tail: deque[np.ndarray] = deque(maxlen=math.ceil(self._history + self._reach) + 2)
+        self._number = -1
+        self._next_tick = self._history
+        self._awaiting: deque[_Awaiting] = deque()
+        self._slots: Slots | None = None
+
+    @torch.inference_mode()
+    def push(self, pose: np.ndarray) -> Forecast | None:
+        """Add a pose (joints, 3): metres, Y up, NaN where missing.
+
+        Returns the forecast from it, or None while there is too little history without gaps.
+        """
+        pose = np.array(pose, np.float32)
+        if pose.shape != self._rig.positions.shape[1:]:
+            raise FmsamError(f"a pose must be {self._rig.positions.shape[1:]}, not {pose.shape}")
+        self._tail.append(np.where(np.isfinite(pose), pose, np.nan))
+        self._number += 1
+        if self._number < self._history - FRAME_TOLERANCE:
+            return None
+        on_tick = self._number >= self._next_tick - FRAME_TOLERANCE
+        while self._number >= self._next_tick - FRAME_TOLERANCE:
+            self._next_tick += self._step
+        clip = replace(self._rig, positions=np.stack(self._tail))
+        track, origin = self._task.track(clip, self._mapping), np.array([len(self._tail) - 1])
+        self._write_completed(track)
+        if not track.has_history(origin)[0]:
+            return None
+        observed = torch.from_numpy(track.observed(origin)).to(self._device)
+        frame = self._task.frame_of(observed)
+        future = frame.to_track(self._future(frame, frame.to_local(observed), on_tick))
+        return Forecast(
+            self._task.restore(track, origin, future.cpu().numpy()),
+            np.array([self._number / clip.fps]),
+            np.arange(1, self._task.layout.horizon + 1) / self._task.layout.fps,
+            track.reference.joint_names,
+        )
+
+    def _future(self, frame: Frame, observed: Tensor, on_tick: bool) -> Tensor:
+        network = self._network
+        if not isinstance(network, FmsAm):
+            return network(observed)
+        impression = impression_of(network, observed, inspect=False, off=self._memory == "off")
+        if network.memory is None or self._memory == "off":
+            return impression.future
+        # Windows are written at the model's rate, as they are for a whole clip.
+        if self._memory == "online" and network.online_slot_count and on_tick:
+            self._awaiting.append(_Awaiting(self._number, frame, impression))
+        return recalled(network, impression, self._slots, NOTHING_MUTED)[0]
+
+    def _write_completed(self, track: Track) -> None:
+        latest = self._number - self._reach + FRAME_TOLERANCE
+        while self._awaiting and self._awaiting[0].number <= latest:
+            assert isinstance(self._network, FmsAm)
+            window = self._awaiting.popleft()
+            origin = np.array([len(self._tail) - 1 - (self._number - window.number)])
+            true = window.frame.to_local(torch.from_numpy(track.future(origin)).to(self._device))
+            slots = slots_of(self._network, window.impression, true)
+            kept = Slots.joined([self._slots, slots]) if self._slots else slots
+            self._slots = kept.latest(self._network.online_slot_count)

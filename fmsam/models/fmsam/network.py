@@ -1,0 +1,238 @@
+"""FMS-AM (Fernando, Gammulle, Sridharan, Denman and Fookes, arXiv 2305.11394), assembled."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from fmsam.models.codecs import MotionCodec, RangedDct
+from fmsam.models.fmsam.backbone import Decoder, Encoder, FlatStream
+from fmsam.models.fmsam.factors import SUBJECT, TASK, Masks, action_loss, contrastive_loss
+from fmsam.models.fmsam.outcomes import OutcomeMemory, Reads
+from fmsam.models.fmsam.patterns import PatternMemory, merge
+from fmsam.models.fmsam.settings import PRESETS, FmsAmSettings
+from fmsam.models.layers import full_precision, mix_nodes, pooling_matrices
+from fmsam.models.mirror import Mirror
+from fmsam.models.network import Batch, Layout, Network, mean_distance
+
+_SUBJECT_EMBEDDING = 32
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One pass through the network, short of the outcome memory. Batches are the second last axis."""
+
+    coefficients: Tensor  # (coordinates, batch, outputs) of the finest scale's forecast
+    decoded: list[Tensor]  # each scale's features
+    bottleneck: Tensor  # the paper's z: (nodes, batch, F)
+    masks: Tensor  # (factors, nodes, batch, F)
+    dynamic_masks: Tensor
+    reads: Tensor  # (heads, nodes, batch, F), from the pattern memory
+    read_weights: Tensor  # (heads, nodes, batch, pattern slots)
+
+    def factor(self, which: int) -> Tensor:
+        return (self.bottleneck * self.masks[which]).transpose(0, 1).flatten(1)
+
+    def pattern_reads(self) -> Tensor:
+        return self.read_weights.mean(1).transpose(0, 1)
+
+    def first(self, count: int) -> "Pass":
+        tensors = {name: t[..., :count, :] for name, t in vars(self).items() if name != "decoded"}
+        return Pass(decoded=[features[:, :count] for features in self.decoded], **tensors)
+
+
+class PublishedCodec(nn.Module):
+    """MSR-GCN's coding, with `MotionCodec`'s shapes."""
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__()
+        self.dct = RangedDct(layout)
+        self.inputs = self.outputs = layout.observed + layout.horizon
+
+    def calibrate(self, sample: Batch) -> None:
+        self.dct.calibrate(sample)
+
+    def encode(self, observed: Tensor) -> Tensor:
+        return self.dct.encode(observed).transpose(0, 1)
+
+    def decode(self, coefficients: Tensor, observed: Tensor) -> Tensor:
+        return self.dct.decode(coefficients.transpose(0, 1), observed)[:, observed.shape[1] :]
+
+
+class FmsAm(Network):
+    title = "FMS-AM"
+    Settings = FmsAmSettings
+    presets: ClassVar = PRESETS
+
+    settings: FmsAmSettings
+    pooling: Tensor
+    frame_weights: Tensor
+
+    def __init__(self, layout: Layout, settings: FmsAmSettings) -> None:
+        super().__init__(layout, settings)
+        self.per_node = 1 if settings.as_published else 3  # coordinates
+        by_joint = [matrix[::3, ::3] for matrix in pooling_matrices(layout)]
+        poolings = pooling_matrices(layout) if settings.as_published else by_joint
+        self.scale_sizes = [len(matrix) for matrix in by_joint]
+        self.codecs = [self._codec(joints) for joints in self.scale_sizes]
+        self._registered_codecs = nn.ModuleList(self.codecs)
+        inputs, outputs, width = self.codecs[0].inputs, self.codecs[0].outputs, settings.features
+        coordinates, bottleneck = 3 * layout.joints, len(poolings[-1]) * width
+
+        self.encoder = Encoder(poolings, self.per_node * inputs, settings)
+        self.decoder = Decoder(poolings, self.per_node * outputs, settings)
+        self.flat = None
+        if settings.flat_blocks:
+            self.flat = FlatStream(
+                coordinates * inputs, coordinates * outputs, bottleneck, settings
+            )
+            self.extrapolation = nn.Parameter(torch.zeros(coordinates, inputs, outputs))
+            self.read_draft = nn.Linear(self.per_node * outputs, width)
+        self.masks = Masks(settings)
+        self.subject_head = nn.Linear(bottleneck, _SUBJECT_EMBEDDING)
+        self.action_head = nn.Linear(bottleneck, layout.actions)
+        self.patterns = PatternMemory(settings) if settings.pattern_slots else None
+        self.memory = (
+            OutcomeMemory(layout, bottleneck, settings) if settings.outcome_slots else None
+        )
+        self.mirror = Mirror(layout.mirror) if layout.mirror and settings.mirror_average else None
+        frames = torch.arange(1, layout.horizon + 1)
+        self.register_buffer("frame_weights", frames**-settings.horizon_decay, persistent=False)
+        self.register_buffer("pooling", torch.cat(by_joint), persistent=False)
+
+    @property
+    def slot_count(self) -> int:
+        """The slots that are shown and muted: those with outcomes, if there are any."""
+        return self.settings.outcome_slots or self.settings.pattern_slots
+
+    @property
+    def online_slot_count(self) -> int:
+        return self.settings.online_slots if self.memory else 0
+
+    def slot_keys(self) -> Tensor:
+        if self.memory is not None:
+            return self.memory.slot_keys()
+        assert self.patterns is not None
+        return nn.functional.normalize(self.patterns.slots, dim=-1)
+
+    def forward(self, observed: Tensor) -> Tensor:
+        return self.frozen(observed)[0]
+
+    def frozen(self, observed: Tensor) -> tuple[Tensor, Reads]:
+        """The forecast with the slots as trained."""
+        future, inside = self.analyse(observed)
+        if self.memory is None:
+            return future, inside.pattern_reads
+        keys = self.memory.keys_of(self.views(inside))
+        heard = observed.new_ones(self.settings.heads)
+        move = future - observed[:, -1:]
+        correction, reads = self.memory.recall(keys, move, heard, self.memory.trained)
+        return future + correction, reads
+
+    def analyse(self, observed: Tensor, heard: Tensor | None = None) -> tuple[Tensor, Pass]:
+        """The forecast before any outcome is recalled. `heard` mutes pattern slots."""
+        if self.mirror is None:
+            inside = self._pass(observed, heard)
+            return self.codecs[0].decode(inside.coefficients, observed), inside
+        count, both = observed.shape[0], torch.cat([observed, self.mirror(observed)])
+        inside = self._pass(both, heard)
+        futures = self.codecs[0].decode(inside.coefficients, both)
+        return (futures[:count] + self.mirror(futures[count:])) / 2, inside.first(count)
+
+    def views(self, inside: Pass) -> tuple[Tensor, Tensor]:
+        """What the outcome memory compares: each head's factor, and each body part's features."""
+        assert self.memory is not None
+        heads = inside.bottleneck * self._head_masks(inside.masks)
+        joints = inside.decoded[0].unflatten(0, (self.layout.joints, -1)).mean(1)
+        joints = nn.functional.layer_norm(joints, joints.shape[-1:])
+        return heads.transpose(1, 2).flatten(2), mix_nodes(self.memory.part_means, joints)
+
+    def calibrate(self, sample: Batch) -> None:
+        for codec, observed in zip(self.codecs, self._scales(sample.observed), strict=True):
+            codec.calibrate(replace(sample, observed=observed))
+
+    def memorise(self, batches: Iterable[Batch]) -> None:
+        if self.memory is None:
+            return
+        seen = []
+        for batch in batches:
+            future, inside = self.analyse(batch.observed)
+            last = batch.observed[:, -1:]
+            heads, parts = (view.transpose(0, 1) for view in self.views(inside))
+            seen.append((heads, parts, last[:, 0], batch.future - last, future - last))
+        if seen:
+            heads, parts, *motion = map(torch.cat, zip(*seen, strict=True))
+            self.memory.fill((heads.transpose(0, 1), parts.transpose(0, 1)), *motion)
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        inside = self._pass(batch.observed)
+        terms = {
+            "pose": self._pose_loss(inside, batch),
+            "subject": contrastive_loss(self.subject_head(inside.factor(SUBJECT)), batch.subject),
+            "task": action_loss(self.action_head(inside.factor(TASK)), batch.action),
+        }
+        if self.patterns is not None:
+            terms |= self.patterns.write(inside.bottleneck, inside.reads)
+        weighted = [getattr(self.settings, f"{name}_weight") * terms[name] for name in terms]
+        return {"total": torch.stack(weighted).sum(), **terms}
+
+    def _pass(self, observed: Tensor, heard: Tensor | None = None) -> Pass:
+        coordinates = self.codecs[0].encode(observed)
+        *skips, bottleneck = self.encoder(self._as_nodes(coordinates))
+        draft: Tensor | float = 0.0
+        if self.flat is not None:
+            flat_draft, summary = self.flat(coordinates.transpose(0, 1).flatten(1))
+            draft = coordinates @ self.extrapolation + _spread(flat_draft, len(coordinates))
+            bottleneck = bottleneck + _spread(summary, len(bottleneck))
+            skips[0] = skips[0] + self.read_draft(self._as_nodes(draft))
+        # Masks and queries need features of a steady size, which a residual stream lacks.
+        bottleneck = nn.functional.layer_norm(bottleneck, bottleneck.shape[-1:])
+        masks, dynamic = self.masks(bottleneck)
+        if self.patterns is None:
+            reads = weights = bottleneck.new_zeros(0, *bottleneck.shape)
+        else:
+            reads, weights = self.patterns.read(bottleneck, self._head_masks(masks), heard)
+        decoded = self.decoder(
+            merge(bottleneck, reads), None if self.settings.as_published else skips
+        )
+        coefficients = draft + self._coefficients(decoded, 0)
+        return Pass(coefficients, decoded, bottleneck, masks, dynamic, reads, weights)
+
+    def _pose_loss(self, inside: Pass, batch: Batch) -> Tensor:
+        """In millimetres, the unit for which the paper's loss weights are given."""
+        weights = batch.known * self.frame_weights
+        pasts, futures = self._scales(batch.observed), self._scales(batch.future)
+        distances = []
+        for scale, codec in enumerate(self.codecs):
+            output = self._coefficients(inside.decoded, scale) if scale else inside.coefficients
+            predicted = codec.decode(output, pasts[scale])
+            distances.append(mean_distance(predicted, futures[scale], weights))
+        return 1000 * (distances[0] + self.settings.coarse_weight * sum(distances[1:]))
+
+    def _codec(self, joints: int) -> MotionCodec | PublishedCodec:
+        layout = replace(self.layout, parents=(-1,) * joints)
+        if self.settings.as_published:
+            return PublishedCodec(layout)
+        return MotionCodec(layout, self.settings.coefficients)
+
+    def _scales(self, poses: Tensor) -> tuple[Tensor, ...]:
+        with full_precision(poses):
+            return (poses.mT @ self.pooling.T).mT.split(self.scale_sizes, dim=2)
+
+    def _head_masks(self, masks: Tensor) -> Tensor:
+        """The first head sees everything, and the others the subject and the task factor."""
+        return torch.cat([torch.ones_like(masks[:1]), masks[: self.settings.heads - 1]])
+
+    def _as_nodes(self, coordinates: Tensor) -> Tensor:
+        return coordinates.unflatten(0, (-1, self.per_node)).transpose(1, 2).flatten(2)
+
+    def _coefficients(self, decoded: list[Tensor], scale: int) -> Tensor:
+        nodes = self.decoder.heads[scale](decoded[scale])
+        return nodes.unflatten(2, (self.per_node, -1)).transpose(1, 2).flatten(0, 1)
+
+
+def _spread(flat: Tensor, nodes: int) -> Tensor:
+    """(batch, nodes * features) to (nodes, batch, features)."""
+    return flat.unflatten(1, (nodes, -1)).transpose(0, 1)

@@ -1,0 +1,215 @@
+"""Slots that remember what happened next.
+
+A slot's keys describe a window, and its outcome is how the real future then differed from the
+network's forecast. Each head compares windows by its own factor. The read is made per body part,
+so that an arm can recall one recording while the legs recall another.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fmsam.models.fmsam.keys import KeyMaker, cluster
+from fmsam.models.fmsam.settings import FmsAmSettings
+from fmsam.models.layers import dct_matrix, pooling_matrices
+from fmsam.models.network import Layout
+
+_PART_SCALE = 2
+_SKETCH_COEFFICIENTS = 3
+
+# Gives a read's weights (batch, heads, slots), averaged over the body. Only plots need them.
+Reads = Callable[[], Tensor]
+
+
+@dataclass(frozen=True)
+class Slots:
+    head_keys: Tensor  # (heads, slots, size)
+    part_keys: Tensor  # (parts, slots, size)
+    outcomes: Tensor  # (slots, joints in order of part, 3 * coefficients)
+    strengths: Tensor  # (slots,), or (batch, slots) where windows may not all see every slot
+
+    @classmethod
+    def joined(cls, several: list["Slots"]) -> "Slots":
+        return cls(
+            torch.cat([slots.head_keys for slots in several], dim=1),
+            torch.cat([slots.part_keys for slots in several], dim=1),
+            torch.cat([slots.outcomes for slots in several]),
+            torch.cat([slots.strengths for slots in several]),
+        )
+
+    def latest(self, count: int) -> "Slots":
+        keys = (self.head_keys[:, -count:], self.part_keys[:, -count:])
+        return Slots(*keys, self.outcomes[-count:], self.strengths[-count:])
+
+
+class OutcomeMemory(nn.Module):
+    basis: Tensor
+    by_part: Tensor
+    by_joint: Tensor
+    part_means: Tensor
+    head_keys: Tensor
+    part_keys: Tensor
+    outcomes: Tensor
+    strengths: Tensor
+    typical_error: Tensor
+    sketcher: Tensor
+
+    def __init__(self, layout: Layout, bottleneck: int, settings: FmsAmSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        _, part_of = (
+            pooling_matrices(layout)[_PART_SCALE][::3, ::3].argmax(0).unique(return_inverse=True)
+        )
+        membership = functional.one_hot(part_of).T.float()
+        self.part_sizes = membership.sum(1).int().tolist()
+        self.head_maker = KeyMaker(settings.heads, bottleneck, settings.head_key)
+        self.part_maker = KeyMaker(len(membership), settings.features, settings.part_key)
+        # Orthonormal paths that start at zero, smoothest first.
+        paths = dct_matrix(layout.horizon)[: settings.outcome_coefficients].cumsum(1)
+        by_part = part_of.argsort(stable=True)
+        for name, constant in {
+            "basis": torch.linalg.qr(paths.T)[0].T.contiguous(),
+            "by_part": by_part,
+            "by_joint": by_part.argsort(),
+            "part_means": membership / membership.sum(1, keepdim=True),
+        }.items():
+            self.register_buffer(name, constant, persistent=False)
+        count = settings.outcome_slots
+        (heads, head_key), (parts, part_key) = self.head_maker.shape, self.part_maker.shape
+        sketch = 3 * layout.joints * (1 + min(_SKETCH_COEFFICIENTS, len(self.basis)))
+        for name, shape in {
+            "head_keys": (heads, count, head_key),
+            "part_keys": (parts, count, part_key),
+            "outcomes": (count, layout.joints, 3 * len(self.basis)),
+            "strengths": (count,),
+            "typical_error": (),
+            "sketcher": (1 + heads * head_key + parts * part_key, sketch),
+        }.items():
+            self.register_buffer(name, torch.zeros(shape))
+
+    @property
+    def trained(self) -> Slots:
+        return Slots(self.head_keys, self.part_keys, self.outcomes, self.strengths)
+
+    def outcome_of(self, true: Tensor, forecast: Tensor) -> tuple[Tensor, Tensor]:
+        """What to store of windows' true and forecast displacements, and how strongly (0 to 1).
+
+        A big surprise is written weakly, since it is seldom repeated: the weighted mean of
+        outcomes is then close to their median, which is what the error measure rewards.
+        """
+        error = torch.linalg.vector_norm(true - forecast, dim=-1).mean((1, 2))
+        strengths = 1 / (1 + error / self.typical_error.clamp(min=1e-6))
+        return self._coded(true - self.settings.trust * forecast), strengths
+
+    def recall(
+        self,
+        keys: tuple[Tensor, ...],
+        forecast: Tensor,
+        heard: Tensor,
+        trained: Slots,
+        online: Slots | None = None,
+    ) -> tuple[Tensor, Reads]:
+        """The correction to forecast displacements, and the weights behind it.
+
+        A slot's weight for a head and a part is a softmax over the mean of the two similarities,
+        beside one empty slot. It factorises, so that the full table is never made. `heard`
+        (heads,) is 0 for a muted head.
+        """
+        banks, likenesses = [trained], [_likenesses(keys, trained, self.settings.temperature)]
+        if online is not None:
+            banks.append(
+                replace(online, strengths=online.strengths * self.settings.online_strength)
+            )
+            likenesses.append(_likenesses(keys, banks[1], self.settings.online_temperature))
+        found = torch.stack([by_part @ by_head.mT for by_head, by_part in likenesses]).sum(0)
+        empty = math.exp((self.settings.familiarity - 1) / self.settings.temperature)
+        shares = heard / len(heard) / (found + empty)  # (batch, parts, heads)
+        recalled = [
+            self._mixed(by_part * (shares @ by_head), bank.outcomes)
+            for (by_head, by_part), bank in zip(likenesses, banks, strict=True)
+        ]
+        mass = (shares * found).sum(-1) @ (self.part_means > 0).float()
+        doubt = (1 - self.settings.trust) * mass[:, None, :, None] * forecast
+        correction = self._decoded(torch.stack(recalled).sum(0)) - doubt
+
+        def reads() -> Tensor:
+            weights = [by_head * (shares.mT @ by_part) for by_head, by_part in likenesses]
+            return torch.cat(weights, dim=-1) * len(heard) / len(self.part_sizes)
+
+        return correction, reads
+
+    def fill(
+        self, views: tuple[Tensor, Tensor], poses: Tensor, true: Tensor, forecast: Tensor
+    ) -> None:
+        """Replace the slots by clusters of these windows, which are seeded from the first ones."""
+        self.head_maker.fit(views[0])
+        self.part_maker.fit(views[1])
+        head_keys, part_keys = self.keys_of(views)
+        self.typical_error.copy_((true - forecast).norm(dim=-1).mean((1, 2)).median())
+        outcomes, strengths = self.outcome_of(true, forecast)
+        joined = _joined(head_keys, part_keys)
+        members = cluster(joined, len(self.strengths))
+        sizes = torch.bincount(members, minlength=len(self.strengths))
+        self.strengths.zero_().index_add_(0, members, strengths)
+        shares = (strengths / self.strengths[members])[:, None]
+        self.outcomes.zero_().index_add_(0, members, outcomes * shares[..., None])
+        for stored, keys in ((self.head_keys, head_keys), (self.part_keys, part_keys)):
+            stored.zero_().index_add_(1, members, keys * shares)
+            stored.copy_(functional.normalize(stored, dim=-1))
+        self.strengths /= sizes.clamp(min=1) ** 0.5
+        self._fit_sketcher(joined, poses, forecast)
+
+    def keys_of(self, views: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+        return self.head_maker(views[0]), self.part_maker(views[1])
+
+    def slot_keys(self) -> Tensor:
+        return _joined(self.head_keys, self.part_keys)
+
+    def remembered(self, slot: int) -> Tensor:
+        """A slot's future poses: the pose and forecast that its keys stand for, plus its outcome."""
+        key = functional.pad(self.slot_keys()[slot], (0, 1), value=1)
+        sketch = (key @ self.sketcher).view(-1, len(self.by_joint), 3)
+        forecast = torch.einsum("ct,cjx->tjx", self.basis[: len(sketch) - 1], sketch[1:])
+        outcome = self._decoded(self.outcomes[slot, None])[0]
+        return sketch[0] + self.settings.trust * forecast + outcome
+
+    def _fit_sketcher(self, keys: Tensor, poses: Tensor, forecast: Tensor) -> None:
+        """A linear map from keys back to motion, which is far smaller than a motion per slot."""
+        paths = torch.einsum("ct,btjx->bcjx", self.basis[:_SKETCH_COEFFICIENTS], forecast)
+        inputs = functional.pad(keys, (0, 1), value=1)
+        ridge = 1e-2 * torch.eye(inputs.shape[1])
+        moments = (inputs.T @ torch.cat([poses[:, None], paths], dim=1).flatten(1)).cpu()
+        self.sketcher.copy_(torch.linalg.solve((inputs.T @ inputs).cpu() + ridge, moments))
+
+    def _mixed(self, weights: Tensor, outcomes: Tensor) -> Tensor:
+        parts = zip(weights.unbind(1), outcomes.split(self.part_sizes, dim=1), strict=True)
+        mixed = torch.cat([weight @ part.flatten(1) for weight, part in parts], dim=1)
+        return mixed.unflatten(1, outcomes.shape[1:])
+
+    def _coded(self, displacements: Tensor) -> Tensor:
+        return (displacements[:, :, self.by_part].movedim(1, -1) @ self.basis.T).flatten(2)
+
+    def _decoded(self, outcomes: Tensor) -> Tensor:
+        return (outcomes[:, self.by_joint].unflatten(2, (3, -1)) @ self.basis).movedim(-1, 1)
+
+
+def _joined(head_keys: Tensor, part_keys: Tensor) -> Tensor:
+    """Unit vectors whose product is the mean of the heads' and of the parts' similarity."""
+    halves = [
+        keys.movedim(0, 1).flatten(1) / (2 * len(keys)) ** 0.5 for keys in (head_keys, part_keys)
+    ]
+    return torch.cat(halves, dim=1)
+
+
+def _likenesses(keys: tuple[Tensor, ...], bank: Slots, temperature: float) -> tuple[Tensor, Tensor]:
+    """(batch, heads, slots) and (batch, parts, slots), whose products are the weights."""
+    sharpness = 0.5 / temperature
+    by_head, by_part = (
+        (sharpness * key @ stored.mT).sub_(sharpness).exp_()
+        for key, stored in zip(keys, (bank.head_keys, bank.part_keys), strict=True)
+    )
+    return by_head.mul_(bank.strengths).transpose(0, 1), by_part.transpose(0, 1)

@@ -1,0 +1,84 @@
+"""FMS-AM's settings. The defaults are the most accurate that we found; `paper` is as published."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fmsam.models.network import Preset, Recipe
+
+
+@dataclass(frozen=True)
+class FmsAmSettings:
+    # The multi-scale graph stream
+    features: int = 96  # the paper's F
+    # As published: a node per coordinate, a DCT of the padded input, batch norm and no skips.
+    # Else: a node per joint, standardised differences, gated blocks, and skips around each scale.
+    as_published: bool = False
+    blocks: int = 1  # per scale, on the way down and again on the way up
+    dropout: float = 0.15
+    coefficients: int = 14  # of the future velocities
+
+    # A residual MLP over the whole body, beside the graph stream; 0 blocks for none
+    flat_blocks: int = 4
+    flat_width: int = 288
+    flat_dropout: float = 0.35
+    mirror_average: bool = True  # average each forecast with that of the mirrored window
+
+    # Factors
+    masks: Literal["dynamic", "fixed", "predicted", "none"] = "dynamic"
+    mask_temperature: float = 1.0
+    heads: Literal[1, 3] = 3
+
+    # Memory
+    pattern_slots: int = 32  # the paper's slots, which hold features
+    outcome_slots: int = 4096  # slots that hold what happened next
+    online_slots: int = 1024
+    head_key: int = 32
+    part_key: int = 16
+    outcome_coefficients: int = 5
+    temperature: float = 0.06
+    online_temperature: float = 0.1
+    online_strength: float = 0.02
+    familiarity: float = 0.8  # Slots less similar than this recall next to nothing.
+    trust: float = 0.9  # the network's share in a forecast that is recalled in full
+
+    # The loss
+    pose_weight: float = 0.4
+    diversity_weight: float = 0.15
+    consolidation_weight: float = 0.15
+    subject_weight: float = 0.15
+    task_weight: float = 0.15
+    coarse_weight: float = 0.1  # of each coarser scale's pose loss, beside the finest
+    horizon_decay: float = 0.75  # Frame t weighs t to the minus this.
+    consolidation_window: int = 15
+
+
+PRESETS = {
+    "default": Preset(
+        Recipe(batch_size=192, epochs=30, learning_rate=4e-3, weight_decay=0.2, clip_norm=10.0)
+    ),
+    "paper": Preset(
+        Recipe(
+            batch_size=16,
+            epochs=100,
+            optimiser="adam",
+            learning_rate=2e-4,
+            decay=(0.98, 2),
+            clip_norm=None,
+            balance_actions=False,
+            augment=False,
+        ),
+        {
+            "features": 300,
+            "as_published": True,
+            "blocks": 3,
+            "dropout": 0.1,
+            "flat_blocks": 0,
+            "mirror_average": False,
+            "pattern_slots": 128,
+            "outcome_slots": 0,
+            "online_slots": 0,
+            "coarse_weight": 1.0,
+            "horizon_decay": 0.0,
+        },
+    ),
+}

@@ -1,0 +1,83 @@
+"""From a folder of recordings to the tracks that are trained on, and those that are held out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+
+from fmsam.errors import FmsamError
+from fmsam.forecasting.tasks.catalogue import task_named
+from fmsam.forecasting.tasks.task import Task
+from fmsam.forecasting.tasks.track import Track
+from fmsam.formats.data_folder import Recording, find_recordings
+from fmsam.formats.readers import load_clip
+from fmsam.motion.clip import Clip
+from fmsam.motion.mapping import JointMapping
+from fmsam.training.settings import TrainSettings
+
+_CLIPS_TO_CHOOSE_TASK = 32
+
+
+@dataclass(frozen=True)
+class Take:
+    recording: Recording
+    track: Track
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    task: Task
+    training: list[Take]
+    validation: list[Take]
+
+
+def load_data(
+    settings: TrainSettings, task: Task | None, warn: Callable[[str], None]
+) -> TrainingData:
+    """Test recordings are never opened. `task` is that of a model which is trained further."""
+    recordings = [each for each in find_recordings(settings.data) if each.split != "test"]
+    mapping = JointMapping.load(settings.mapping) if settings.mapping else None
+    clips = _readable(recordings, warn)
+    first = list(islice(clips, _CLIPS_TO_CHOOSE_TASK))
+    task = task or task_named(settings.task, [] if mapping else [clip for _, clip in first])
+    takes = []
+    for recording, clip in chain(first, clips):
+        try:
+            takes.append(Take(recording, _usable_track(task, clip, mapping)))
+        except FmsamError as error:
+            warn(f"Skipped {error}")
+    held_out = {take.recording for take in takes if take.recording.split == "validation"}
+    held_out = held_out or _held_out([take.recording for take in takes], settings.holdout)
+    training = [take for take in takes if take.recording not in held_out]
+    if not training:
+        raise FmsamError(f"{settings.data}: it holds no usable training clip")
+    return TrainingData(task, training, [take for take in takes if take.recording in held_out])
+
+
+def _readable(
+    recordings: Iterable[Recording], warn: Callable[[str], None]
+) -> Iterator[tuple[Recording, Clip]]:
+    for recording in recordings:
+        try:
+            yield recording, load_clip(recording.path)
+        except FmsamError as error:
+            warn(f"Skipped {error}")
+
+
+def _usable_track(task: Task, clip: Clip, mapping: JointMapping | None) -> Track:
+    track = task.track(clip, mapping)
+    if len(track.origins) < 2:
+        raise FmsamError(f"{clip.name}: too short, or too full of gaps, to learn from")
+    return track
+
+
+def _held_out(recordings: list[Recording], share: float) -> set[Recording]:
+    """One from each action in turn, from the middle of its list; never an action's only one."""
+    count = max(1, round(share * len(recordings))) if share else 0
+    queues = []
+    for action, size in Counter(recording.action for recording in recordings).most_common():
+        own = [recording for recording in recordings if recording.action == action]
+        # Steps of the golden ratio spread the choices evenly, however many are taken.
+        order = sorted(range(size), key=lambda index: (index - size // 2) * 0.618034 % 1)
+        queues.append([own[index] for index in order[:-1]])
+    return set(islice(filter(None, chain(*zip_longest(*queues))), count))

@@ -1,0 +1,88 @@
+"""From the user's settings to a network and its recipe."""
+
+import json
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from fmsam.errors import FmsamError
+from fmsam.forecasting.checkpoint import Checkpoint, load_checkpoint
+from fmsam.forecasting.loading import checkpoint_path
+from fmsam.models.architectures import REFERENCES, architecture_names, network_class
+from fmsam.models.network import Recipe
+from fmsam.training.data import TrainingData
+from fmsam.training.settings import TrainSettings
+
+_FINE_TUNING_RATE = 0.1  # of the preset's, so that what was learnt is adjusted and not replaced
+
+Settings = TypeVar("Settings")
+
+
+@dataclass(frozen=True)
+class Plan:
+    architecture: str
+    recipe: Recipe
+    network_settings: Any
+    start: Checkpoint | None  # a trained model to go on from
+
+    @classmethod
+    def of(cls, settings: TrainSettings, resumed: Checkpoint | None = None) -> "Plan":
+        """Checks all that can be checked before any clip is read."""
+        if resumed is not None:
+            recipe = _validated(Recipe, resumed.training["recipe"])
+            return cls(resumed.architecture, recipe, resumed.network.settings, resumed)
+        start = _starting_point(settings)
+        name = start.architecture if start else settings.model
+        architecture = network_class(name)
+        if settings.preset not in architecture.presets:
+            choices = ", ".join(architecture.presets)
+            raise FmsamError(f"{name} has no preset {settings.preset!r}; choose from {choices}")
+        preset = architecture.presets[settings.preset]
+        recipe = preset.recipe
+        if start:
+            recipe = replace(recipe, learning_rate=recipe.learning_rate * _FINE_TUNING_RATE)
+        own = {} if start else asdict(architecture.Settings(**preset.settings))
+        changes, known = settings.changes(), [*asdict(recipe), *own]
+        for unknown in changes.keys() - known:
+            raise FmsamError(f"--change {unknown}: no such setting; choose from {', '.join(known)}")
+        recipe = _validated(Recipe, asdict(recipe) | changes)
+        if recipe.batch_size < 2 or not (recipe.epochs > 0 and recipe.learning_rate > 0):
+            raise FmsamError("batch_size must be 2 or more, and epochs and learning_rate above 0")
+        return cls(name, recipe, _validated(architecture.Settings, own | changes), start)
+
+    def checkpoint_for(self, data: TrainingData) -> Checkpoint:
+        """The model as it is before the first step."""
+        if self.start is not None:
+            return self.start
+        actions = tuple(sorted({take.recording.action or "" for take in data.training} - {""}))
+        layout = replace(data.task.layout, actions=max(1, len(actions)))
+        network = network_class(self.architecture)(layout, self.network_settings)
+        return Checkpoint(self.architecture, network, replace(data.task, layout=layout), actions)
+
+
+def _starting_point(settings: TrainSettings) -> Checkpoint | None:
+    if settings.model in REFERENCES:
+        raise FmsamError(f"{settings.model} has no weights to train; use it as it is")
+    if settings.model in architecture_names():
+        return None
+    try:
+        path = checkpoint_path(settings.model)
+    except FmsamError as error:
+        names = ", ".join(name for name in architecture_names() if name not in REFERENCES)
+        raise FmsamError(f"{error}; the architectures are {names}") from None
+    start = load_checkpoint(path)
+    # A skeleton of the user's own is reached through the general task.
+    if settings.task != start.task.name.replace("skeleton", "general"):
+        raise FmsamError(f"{settings.model} is for the {start.task.name} task, not {settings.task}")
+    return start
+
+
+def _validated(kind: type[Settings], values: dict[str, Any]) -> Settings:
+    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    own = {name: value for name, value in values.items() if name in names}
+    try:
+        return TypeAdapter(kind).validate_json(json.dumps(own))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise FmsamError(f"--change {fault['loc'][0]}: {fault['msg']}") from None

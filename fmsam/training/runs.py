@@ -1,0 +1,113 @@
+"""Starting and resuming runs, and recording how they end."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from fmsam.errors import FmsamError
+from fmsam.training.run_folder import RunFolder, Status
+from fmsam.training.settings import TrainSettings
+
+Watcher = Callable[[Status], None]
+
+
+def train(
+    settings: TrainSettings,
+    out: Path | str,
+    watch: Watcher = lambda status: None,
+    after: Path | str | None = None,
+) -> RunFolder:
+    """Train into a new run folder. `after` is another run, whose end this one waits for."""
+    return _completed(RunFolder(out), settings, watch, after)
+
+
+def resume(
+    folder: Path | str, watch: Watcher = lambda status: None, after: Path | str | None = None
+) -> RunFolder:
+    """Go on from a run's last checkpoint, with its optimiser, schedule and memory."""
+    return _completed(RunFolder(folder), None, watch, after)
+
+
+def _completed(
+    run: RunFolder, settings: TrainSettings | None, watch: Watcher, after: Path | str | None
+) -> RunFolder:
+    for status in run_steps(run, settings, after):
+        if status is not None:
+            watch(status)
+    return run
+
+
+def run_steps(
+    run: RunFolder, settings: TrainSettings | None, after: Path | str | None = None
+) -> Iterator[Status | None]:
+    """A run, one step at a time: a new one, or without settings, the folder's own."""
+    # Only the first process of a torchrun launch writes to the folder.
+    leading = int(os.environ.get("RANK", 0)) == 0
+    new, settings = settings is not None, settings or run.settings()
+    with _recorded(run, settings, new) if leading else nullcontext():
+        if after is not None and leading and not run.wait_for(RunFolder(after)):
+            return
+        for status in _trained(run, settings):
+            if status is not None and leading:
+                run.write_status(status)
+            yield status if leading else None
+
+
+def _trained(run: RunFolder, settings: TrainSettings) -> Iterator[Status | None]:
+    began = time.monotonic()
+    yield Status("starting")
+
+    import torch
+
+    from fmsam.forecasting.devices import own_stream
+    from fmsam.training.ranks import joined_ranks
+    from fmsam.training.trainer import Trainer
+
+    try:
+        with joined_ranks(settings.device) as ranks:
+            on_stream = own_stream(ranks.device)
+            with on_stream():
+                steps = Trainer(
+                    settings, run, ranks, logging.getLogger("fmsam").warning, began
+                ).steps()
+            status = None
+            while status is None or status.active:
+                with on_stream():
+                    status = next(steps)
+                yield status
+    except (MemoryError, RuntimeError) as error:
+        # Torch's CPU allocator raises a plain RuntimeError.
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate" in str(error):
+            raise FmsamError(
+                "the device ran out of memory. Free some and resume, or start again with a "
+                "smaller --change batch_size=N"
+            ) from error
+        raise
+
+
+@contextmanager
+def _recorded(run: RunFolder, settings: TrainSettings, new: bool) -> Iterator[None]:
+    """Hold the folder, and leave in it the reason for any failure."""
+    if new:
+        run.check_vacant()
+    with run.claimed():
+        if new:
+            run.check_vacant()  # Another process may have used it while this one waited.
+            run.write_settings(settings.anchored())
+        try:
+            yield
+        except BaseException as error:
+            failed = isinstance(error, Exception)
+            message = str(error) if isinstance(error, FmsamError | OSError) else repr(error)
+            status = Status("failed", message) if failed else Status("stopped")
+            with suppress(FmsamError):  # A full disk must not hide the first error.
+                run.write_status(replace(status, progress=run.status().progress))
+            if isinstance(error, FmsamError | OSError) and run.checkpoint.exists():
+                raise FmsamError(
+                    f"{message}. {run.checkpoint} is the last good checkpoint"
+                ) from error
+            raise

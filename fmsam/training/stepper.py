@@ -1,0 +1,123 @@
+"""One optimisation step, made as fast as the device allows."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from fmsam.models.network import Batch, Network, Recipe
+from fmsam.training.ranks import Ranks
+from fmsam.training.windows import Windows
+
+# Steps before a CUDA graph is captured, in which libraries and the optimiser set themselves up.
+_EAGER_STEPS = 3
+
+
+class _Objective(nn.Module):
+    """DistributedDataParallel only watches what goes through `forward`."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return self.network.losses(batch)
+
+
+class Stepper:
+    """On one GPU the whole step, from drawing windows to updating weights, is one CUDA graph."""
+
+    def __init__(self, network: Network, windows: Windows, recipe: Recipe, ranks: Ranks) -> None:
+        self.network, self.windows, self.recipe = network, windows, recipe
+        self.device = windows.poses.device
+        self.objective: nn.Module = _Objective(network)
+        if ranks.count > 1:
+            self.objective = DistributedDataParallel(
+                self.objective, broadcast_buffers=False, find_unused_parameters=True
+            )
+        self.weights = list(network.parameters())
+        self.rate = torch.zeros((), device=self.device)
+        self.optimiser = _optimiser(network, recipe, self.rate)
+        self.bfloat16 = recipe.mixed_precision and _has_bfloat16(self.device)
+        self._capturable = self.device.type == "cuda" and ranks.count == 1 and network.capturable
+        self._graph: torch.cuda.CUDAGraph | None = None
+        self._steps = self._summed_steps = 0
+        self._terms: list[str] = []
+        self._sums = torch.zeros(0)
+
+    def step(self, learning_rate: float) -> None:
+        self.rate.fill_(learning_rate)
+        if self._capturable and self._steps == _EAGER_STEPS:
+            self._graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(self._graph, stream=torch.cuda.current_stream(self.device)):
+                self._work()
+        if self._graph is None:
+            self._work()
+        else:
+            self._graph.replay()
+        self._steps += 1
+        self._summed_steps += 1
+
+    def mean_losses(self) -> dict[str, float]:
+        """Each term's mean since the last call. This waits for the device."""
+        means = (self._sums / max(self._summed_steps, 1)).tolist()
+        self._sums.zero_()
+        self._summed_steps = 0
+        return dict(zip(self._terms, means, strict=True))
+
+    def state(self) -> dict[str, Tensor]:
+        """The optimiser's tensors, by flat names."""
+        return {
+            f"{weight}.{name}": value
+            for weight, values in self.optimiser.state_dict()["state"].items()
+            for name, value in values.items()
+            if value is not None
+        }
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        state: dict[int, dict[str, Tensor]] = {}
+        for key, value in tensors.items():
+            weight, name = key.split(".")
+            state.setdefault(int(weight), {})[name] = value
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.rate  # Loading left a copy there.
+
+    def _work(self) -> None:
+        batch = self.windows.draw(self.recipe.batch_size)
+        with torch.autocast(self.device.type, torch.bfloat16, self.bfloat16, cache_enabled=False):
+            losses = self.objective(batch)
+        self.optimiser.zero_grad()
+        losses["total"].backward()
+        if self.recipe.clip_norm is not None:
+            nn.utils.clip_grad_norm_(self.weights, self.recipe.clip_norm, foreach=True)
+        self.optimiser.step()
+        terms = torch.stack([term.detach().float() for term in losses.values()])
+        if not self._terms:
+            self._terms, self._sums = list(losses), torch.zeros_like(terms)
+        self._sums += terms
+
+
+def _optimiser(network: Network, recipe: Recipe, rate: Tensor) -> torch.optim.Optimizer:
+    # Decay pulls towards zero, which is no sensible prior for adjacencies, gains or biases.
+    decayed: dict[bool, list[Tensor]] = {True: [], False: []}
+    for name, weight in network.named_parameters():
+        decayed[weight.ndim > 1 and "weight" in name.rpartition(".")[2]].append(weight)
+    groups: list[dict[str, Any]] = [
+        {"params": weights, "weight_decay": recipe.weight_decay * decays}
+        for decays, weights in decayed.items()
+        if weights
+    ]
+    if recipe.optimiser == "sgd":
+        return torch.optim.SGD(groups, rate, fused=True)
+    if recipe.optimiser == "adam":
+        return torch.optim.Adam(groups, rate, fused=True, capturable=rate.is_cuda)
+    return torch.optim.AdamW(groups, rate, (0.9, 0.98), fused=True, capturable=rate.is_cuda)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulated bfloat16 is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,163 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from itertools import takewhile
+
+import torch
+
+from fmsam.errors import FmsamError
+from fmsam.forecasting.checkpoint import save_checkpoint
+from fmsam.forecasting.devices import device_title
+from fmsam.training.data import load_data
+from fmsam.training.plan import Plan
+from fmsam.training.ranks import Ranks
+from fmsam.training.run_folder import RunFolder, Status
+from fmsam.training.saved_state import Position, SavedState
+from fmsam.training.schedule import learning_rate
+from fmsam.training.settings import TrainSettings
+from fmsam.training.stepper import Stepper
+from fmsam.training.validation import validate
+from fmsam.training.windows import Labels, Windows
+
+REPORT_SECONDS = 1.0
+CHECKPOINT_SECONDS = 25.0  # leaves time for writing it within 30
+_CALIBRATION_WINDOWS = 4096
+_WINDOWS_TO_MEMORISE = 32768
+# Shares of the time between checkpoints, and of the time limit, that memorising may take.
+_MEMORISING_SHARE = 0.02
+_FINAL_SHARE = 0.06
+
+
+class Trainer:
+    def __init__(
+        self,
+        settings: TrainSettings,
+        run: RunFolder,
+        ranks: Ranks,
+        warn: Callable[[str], None],
+        began: float,
+    ) -> None:
+        """`began` is the `time.monotonic` from which the time limit counts."""
+        self.settings, self.run, self.ranks = settings, run, ranks
+        saved = SavedState.read(run.state) if run.state.exists() else None
+        plan = Plan.of(settings, saved and saved.checkpoint)
+        data = load_data(settings, plan.start and plan.start.task, warn)
+        torch.manual_seed(settings.seed)
+        self.checkpoint, self.recipe = plan.checkpoint_for(data), plan.recipe
+        self.network = self.checkpoint.network.to(ranks.device)
+
+        subjects = sorted({take.recording.subject or "" for take in data.training} - {""})
+        shared = (self.checkpoint.task, Labels(self.checkpoint.action_names, subjects), self.recipe)
+        self.windows = Windows(data.training, *shared, ranks.device, self.network.frames_beyond)
+        self.held_out = Windows(data.validation, *shared, ranks.device) if data.validation else None
+        self.recordings = len(data.training)
+        if plan.start is None:
+            with torch.no_grad():
+                self.network.calibrate(self.windows.draw(_CALIBRATION_WINDOWS, varied=False))
+
+        self.stepper = Stepper(self.network, self.windows, self.recipe, ranks)
+        self.at = saved.position if saved else Position()
+        if saved:
+            self.stepper.restore(saved.optimiser)
+        torch.manual_seed(hash((settings.seed, ranks.rank, self.at.step)))
+        self._epochs_per_step = self.recipe.batch_size * ranks.count / self.windows.per_epoch
+        self._zero = began - self.at.seconds
+
+    def steps(self) -> Iterator[Status | None]:
+        """Train. Yields after each step, with a status about once a second and at the end."""
+        if self.ranks.rank == 0:
+            self.run.forget_after(self.at.step if self.at.step else -1)
+            if self.at.step == 0:
+                self._validate()
+        saved = reported = time.monotonic()
+        first, stopping = (self._seconds(), self.at.progress), False
+        self.network.train()
+        while self.at.progress < 1 and not stopping:
+            rate = learning_rate(self.recipe, self.at.progress)
+            self.stepper.step(rate)
+            now = time.monotonic()
+            progress, due = self.ranks.agree(
+                (self._progress(*first), now - reported >= REPORT_SECONDS)
+            )
+            self.at = Position(self.at.step + 1, self._seconds(), progress)
+            if not (due or progress >= 1):
+                yield None
+                continue
+            self._report(rate)
+            reported, stopping = now, self.ranks.agree(self.run.stop_requested())
+            if now - saved >= CHECKPOINT_SECONDS and progress < 1 and not stopping:
+                saved = now
+                self._save(_MEMORISING_SHARE * CHECKPOINT_SECONDS)
+            pace = (self.at.seconds - first[0]) / max(progress - first[1], 1e-9)
+            yield Status("running", progress=progress, seconds_left=(1 - progress) * pace)
+        limit = self.settings.time_limit or math.inf
+        self._save(0.5 * _FINAL_SHARE * limit if self.at.progress >= 1 else 1.0)
+        yield Status("finished" if self.at.progress >= 1 else "stopped", progress=self.at.progress)
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._zero
+
+    def _progress(self, first_seconds: float, first_progress: float) -> float:
+        """After one more step: by the recipe's epochs or by the clock, whichever is further."""
+        progress = (self.at.step + 1) * self._epochs_per_step / self.recipe.epochs
+        if self.settings.time_limit is not None:
+            # Reading a big folder may use up a short limit. It must not leave nothing to train in.
+            span = (1 - _FINAL_SHARE) * self.settings.time_limit
+            left = max(span - first_seconds, 0.25 * span * (1 - first_progress))
+            spent = (self._seconds() - first_seconds) / left
+            progress = max(progress, first_progress + (1 - first_progress) * spent)
+        return min(progress, 1.0)
+
+    def _report(self, rate: float) -> None:
+        losses = self.stepper.mean_losses()
+        if not math.isfinite(losses["total"]):
+            raise self._diverged()
+        self._log(epoch=self.at.step * self._epochs_per_step, learning_rate=rate, losses=losses)
+
+    def _diverged(self) -> FmsamError:
+        return FmsamError(
+            f"the loss turned NaN by step {self.at.step}. Start again with a lower rate, such as "
+            f"--change learning_rate={self.recipe.learning_rate / 4:g}"
+        )
+
+    def _save(self, memorising_seconds: float) -> None:
+        if self.ranks.rank != 0:
+            return
+        if not all(weight.isfinite().all() for weight in self.network.state_dict().values()):
+            raise self._diverged()
+        self._memorise(time.monotonic() + memorising_seconds)
+        self._validate()
+        self.at = replace(self.at, seconds=self._seconds())
+        checkpoint = replace(self.checkpoint, training=self._provenance())
+        save_checkpoint(checkpoint, self.run.checkpoint)
+        SavedState(checkpoint, self.stepper.state(), self.at).write(self.run.state)
+        self.network.train()
+
+    @torch.no_grad()
+    def _memorise(self, deadline: float) -> None:
+        batches = enumerate(self.windows.spread(_WINDOWS_TO_MEMORISE, 256, whole=True))
+        in_time = takewhile(lambda item: item[0] < 2 or time.monotonic() < deadline, batches)
+        self.network.eval().memorise(batch for _, batch in in_time)
+
+    def _validate(self) -> None:
+        if self.held_out is not None:
+            self._log(**validate(self.network.eval(), self.held_out))
+
+    def _log(self, **values: object) -> None:
+        if self.ranks.rank == 0:
+            self.run.log({"step": self.at.step, "seconds": round(self._seconds(), 2), **values})
+
+    def _provenance(self) -> dict[str, object]:
+        return {
+            "preset": self.settings.preset,
+            "recipe": asdict(self.recipe),
+            "steps": self.at.step,
+            "epochs": round(self.at.step * self._epochs_per_step, 2),
+            "seconds": round(self.at.seconds, 1),
+            "device": device_title(self.ranks.device),
+            "seed": self.settings.seed,
+            "recordings": self.recordings,
+        }
