@@ -47,12 +47,14 @@ class ExportDialog(QDialog):
         self._suggested_path = ""
 
         self.picture = PreviewPicture()
-        self.position = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, value=_STEPS // 3)
+        self.position = QSlider(Qt.Orientation.Horizontal)
+        self.position.setRange(0, _STEPS)
+        self.position.setValue(_STEPS // 3)
         self.summary = Label(tone="faint")
         self.form = ExportForm(self._workspace.export)
         self.path = QLineEdit()
         self.status = Label(wrap=True)
-        self.progress = QProgressBar(maximum=_STEPS, textVisible=False, visible=False)
+        self.progress = QProgressBar(maximum=_STEPS, textVisible=False)
         self.export_button = button("Export", self._export)
         self.cancel_button = button("Close", self._cancel_or_close)
         self._browse_button = button("Choose…", self._browse)
@@ -64,7 +66,8 @@ class ExportDialog(QDialog):
         self.export_button.setProperty("primary", True)
         self.form.setFixedWidth(290)
         self.progress.setFixedHeight(6)
-        left = column((self.picture, 1), row((self.position, 1), self.summary, spacing=12))
+        self.progress.hide()
+        left = column((self.picture, 1), self.position, self.summary)
         right = column(self.form, None, Label(_HINT, "faint", wrap=True))
         self.setLayout(
             column(
@@ -154,6 +157,7 @@ class ExportDialog(QDialog):
         self.summary.clear()
 
     def _export(self) -> None:
+        self.export_button.setFocus()  # which commits a number that is still being typed
         path = self._chosen_path()
         overwrite = lexists(path)
         if overwrite and not self._may_replace(path):

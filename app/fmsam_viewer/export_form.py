@@ -31,7 +31,8 @@ class _Number(QDoubleSpinBox):
     """A number or, just below its range, the word for leaving it to the export."""
 
     def __init__(self, low: float, high: float, unit: str, automatic: str) -> None:
-        super().__init__(suffix=f" {unit}", specialValueText=automatic, keyboardTracking=False)
+        super().__init__(suffix=f" {unit}")
+        self.setSpecialValueText(automatic)
         self.setDecimals(6)  # so that a saved value is kept as it is
         self.setRange(low - 0.001, high)
 
@@ -59,11 +60,13 @@ class ExportForm(QWidget):
         super().__init__()
         self.content = Choice(_CONTENTS, lambda _: self._adapt())
         self.format = Choice(_VIDEO_FORMATS, lambda _: self._adapt())
-        self.pixels_wide, self.pixels_high = (QSpinBox(keyboardTracking=False) for _ in range(2))
+        self.pixels_wide, self.pixels_high = QSpinBox(), QSpinBox()
         self.fps = _Number(1, 1000, "frames/s", "The format's own")
         self.start = _Number(0, LONGEST, "s", "The start of the loop")
         self.duration = _Number(0.01, LONGEST, "s", "The whole loop")
-        self.turntable = QDoubleSpinBox(minimum=-720, maximum=720, singleStep=10, suffix=" °/s")
+        self.turntable = QDoubleSpinBox(
+            minimum=-720, maximum=720, singleStep=10, suffix=" °/s", decimals=1
+        )
         self.inches = _Number(2, 20, "inches", "A column or a page")
         self.plots = QCheckBox("Plots beside the skeletons")
         self.transparent = QCheckBox("Transparent background")
@@ -87,7 +90,9 @@ class ExportForm(QWidget):
         self.show_settings(settings)
         for box in (self.plots, self.transparent):
             box.toggled.connect(lambda: self.changed.emit())
-        for number in (*self.findChildren(QSpinBox), *self.findChildren(QDoubleSpinBox)):
+        numbers: list[QSpinBox | QDoubleSpinBox] = [self.pixels_wide, self.pixels_high]
+        for number in numbers + list(self.findChildren(QDoubleSpinBox)):
+            number.setKeyboardTracking(False)
             number.valueChanged.connect(lambda: self.changed.emit())
 
     def show_settings(self, settings: ExportSettings) -> None:

@@ -54,7 +54,9 @@ class VideoFormat:
 def _mp4(stream: IO[bytes], reel: Reel, frames: Frames, samples: list[np.ndarray]) -> None:
     # Room for the index at the front lets a browser play the file before it has all of it.
     muxer = {"moov_size": str(4096 + 32 * reel.frames)}
-    options = {"crf": "19", "preset": "veryfast"}
+    # Flat, clean pictures need little search: this halves the work for a quarter more bytes.
+    search = "bframes=0:subme=1:weightp=0:me=dia"
+    options = {"crf": "19", "preset": "veryfast", "x264-params": search}
     _write(stream, reel, _as_yuv(frames, "yuv420p"), "mp4", "libx264", "yuv420p", options, muxer)
 
 
@@ -132,6 +134,7 @@ def _as_yuv(frames: Frames, pixel_format: str) -> Iterator[av.VideoFrame]:
             format=pixel_format,
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
+            threads=1,  # More of them cost three times the work.
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
@@ -23,7 +23,8 @@ COLUMN_INCHES = 3.3
 _TRUTH = "#B4B9C2"
 _USUAL_HORIZONS = 5
 _LABEL_INCHES = 0.17
-_TALLEST_INCHES = {"strip": 1.25, "onion": 2.6}
+_TALLEST_STRIP, _TALLEST_ONION = 1.25, 2.6  # inches of one row
+_ROW_TITLE: dict = {"rotation": 90, "ha": "right", "va": "center", "fontsize": 8}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class _Sketch:
 
     bones: np.ndarray  # (bones, 2 ends, 2)
     head: np.ndarray  # (0 or 1, 3): centre and radius
-    color: str | tuple[float, ...]
+    color: str
 
 
 class _Still:
@@ -53,21 +54,25 @@ class _Still:
             raise FmsamError("a figure needs a model")
         self.horizons = self._horizons(settings.horizons)
 
-    def sketch(self, future: Future, horizon: float, color: str | tuple, truth: bool) -> _Sketch:
-        time = future.times[0] + horizon
-        pose = future.reference.poses_at(np.array([time]))[0] if truth else future.pose_at(time)
-        stage, plane = self.shot.stage, self.shot.camera.axes()[:2].T
-        pose = pose + np.array([0, stage.lift(self.origin), 0])
-        body = stage.body(future.reference)
-        rows = body.bones(pose, 0) if body.has_bones else body.solid(pose, 0)
-        ends = np.stack([rows[:, START] @ plane, rows[:, END] @ plane], axis=1)
-        is_head = rows[:, RADIUS] > 0.03 * stage.size
-        return _Sketch(ends[~is_head], np.c_[ends[is_head, 0], rows[is_head, RADIUS]], color)
+    def truth(self, future: Future, horizon: float, color: str) -> _Sketch:
+        pose = future.reference.poses_at(future.times[:1] + horizon)[0]
+        return self._sketch(future, pose, color)
+
+    def forecast(self, future: Future, horizon: float, color: str) -> _Sketch:
+        return self._sketch(future, future.pose_at(future.times[0] + horizon), color)
 
     def error(self, future: Future, horizon: float) -> str:
         errors = future.errors_at(future.times[0] + horizon)
         names, joint = future.reference.joint_names, self.shot.view.picked_joint
         return millimetres(float(mean_error(errors, names, joint)))
+
+    def _sketch(self, future: Future, pose: np.ndarray, color: str) -> _Sketch:
+        stage, plane = self.shot.stage, self.shot.camera.axes()[:2].T
+        body = stage.body(future.reference)
+        rows = body.bones(pose, 0) if body.has_bones else body.solid(pose, 0)
+        ends = np.stack([rows[:, START] @ plane, rows[:, END] @ plane], axis=1)
+        is_head = rows[:, RADIUS] > 0.03 * stage.size
+        return _Sketch(ends[~is_head], np.c_[ends[is_head, 0], rows[is_head, RADIUS]], color)
 
     def _horizons(self, asked: Sequence[float]) -> list[float]:
         longest = self.shot.timing.horizon
@@ -85,27 +90,26 @@ class _Still:
 def strip(shot: Shot, settings: FigureSettings) -> Figure:
     """A row for each model and a column for each horizon, with the truth in grey beneath."""
     still = _Still(shot, settings)
-    horizons = [0.0, *still.horizons]
-    cells = []
-    for layer, future in still.models:
-        row = []
-        for horizon in horizons:
-            sketches = [still.sketch(future, horizon, _TRUTH, truth=True)]
-            if horizon:
-                sketches.append(still.sketch(future, horizon, layer.color, truth=False))
-            row.append(sketches)
-        cells.append(row)
-    figure, grid = _sheet(cells, settings.width or PAGE_INCHES, "strip", shot.stage.size)
+    cells = [
+        [[still.truth(future, 0, _TRUTH)]]
+        + [
+            [still.truth(future, horizon, _TRUTH), still.forecast(future, horizon, layer.color)]
+            for horizon in still.horizons
+        ]
+        for layer, future in still.models
+    ]
+    figure, grid = _sheet(cells, shot, settings.width or PAGE_INCHES, _TALLEST_STRIP, _LABEL_INCHES)
     for row, (layer, future) in zip(grid, still.models, strict=True):
-        row[0].text(0, 0.5, layer.title, transform=row[0].transAxes, **_ROW_TITLE)
+        title = row[0].text(0, 0.5, layer.title, transform=row[0].transAxes, **_ROW_TITLE)
+        room = (
+            row[0].bbox.height + 0.8 * _LABEL_INCHES * figure.dpi
+        ) / title.get_window_extent().height
+        title.set_fontsize(_ROW_TITLE["fontsize"] * min(room, 1))
         for axes, horizon in zip(row[1:], still.horizons, strict=True):
             _caption(axes, still.error(future, horizon), shot)
-    for axes, horizon in zip(grid[0], horizons, strict=True):
+    for axes, horizon in zip(grid[0], [0, *still.horizons], strict=True):
         axes.set_title(f"{1000 * horizon:.0f} ms" if horizon else "Last observed", loc="center")
     return figure
-
-
-_ROW_TITLE: dict = {"rotation": 90, "ha": "right", "va": "center", "fontsize": 8}
 
 
 def onion_skin(shot: Shot, settings: FigureSettings) -> Figure:
@@ -114,14 +118,14 @@ def onion_skin(shot: Shot, settings: FigureSettings) -> Figure:
     last = still.horizons[-1]
     cells = []
     for layer, future in still.models:
-        sketches = [still.sketch(future, 0, _faded(_TRUTH, 0.45), truth=True)]
+        sketches = [still.truth(future, 0, _faded(_TRUTH, 0.45))]
         for place, horizon in enumerate(still.horizons[:-1]):
             color = _faded(layer.color, 0.2 + 0.45 * place / len(still.horizons))
-            sketches.append(still.sketch(future, horizon, color, truth=False))
-        sketches.append(still.sketch(future, last, "#8A909B", truth=True))
-        cells.append([*sketches, still.sketch(future, last, layer.color, truth=False)])
+            sketches.append(still.forecast(future, horizon, color))
+        sketches.append(still.truth(future, last, THEMES["light"].truth))
+        cells.append([*sketches, still.forecast(future, last, layer.color)])
     width = settings.width or (COLUMN_INCHES if len(cells) < 3 else PAGE_INCHES)
-    figure, (row,) = _sheet([cells], width, "onion", shot.stage.size)
+    figure, (row,) = _sheet([cells], shot, width, _TALLEST_ONION)
     for axes, (layer, future) in zip(row, still.models, strict=True):
         axes.set_title(layer.title, loc="center")
         _caption(axes, f"{still.error(future, last)} at {1000 * last:.0f} ms", shot)
@@ -129,23 +133,22 @@ def onion_skin(shot: Shot, settings: FigureSettings) -> Figure:
 
 
 def _sheet(
-    cells: list[list[list[_Sketch]]], width: float, kind: str, figure_size: float
+    cells: list[list[list[_Sketch]]], shot: Shot, width: float, tallest: float, left: float = 0.0
 ) -> tuple[Figure, list[list[Axes]]]:
     """Draw rows of cells at one scale. A column's cells share their centre."""
-    columns = len(cells[0])
+    columns, figure_size = len(cells[0]), shot.stage.size
     bounds = np.array([_bounds([s for row in cells for s in row[c]]) for c in range(columns)])
     bottom, top = bounds[:, 0, 1].min(), bounds[:, 1, 1].max()
-    widest = (bounds[:, 1, 0] - bounds[:, 0, 0]).max() + 0.04 * figure_size
+    widest = (bounds[:, 1, 0] - bounds[:, 0, 0]).max() + 0.16 * figure_size
     tall = top - bottom + 0.04 * figure_size
-    left = _LABEL_INCHES if kind == "strip" else 0.0
     cell_width = (width - left) / columns
-    inches_per_metre = min(cell_width / widest, _TALLEST_INCHES[kind] / tall)
+    inches_per_metre = min(cell_width / widest, tallest / tall)
     cell_height = tall * inches_per_metre
     pitch = cell_height + _LABEL_INCHES
     height = len(cells) * pitch + _LABEL_INCHES
     figure = Figure((width, height))
     line_width = max(72 * 0.014 * figure_size * inches_per_metre, 0.5)
-    grid = []
+    grid: list[list[Axes]] = []
     for down, row in enumerate(cells):
         grid.append([])
         for across, sketches in enumerate(row):
@@ -185,5 +188,6 @@ def _caption(axes: Axes, text: str, shot: Shot) -> None:
         axes.text(0.5, 0, text, transform=axes.transAxes, ha="center", va="top", color=color)
 
 
-def _faded(color: str, strength: float) -> tuple[float, ...]:
-    return tuple(1 - strength * (1 - channel) for channel in to_rgb(color))
+def _faded(color: str, strength: float) -> str:
+    red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(color))
+    return to_hex((red, green, blue))

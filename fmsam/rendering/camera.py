@@ -9,10 +9,10 @@ from fmsam.rendering.limits import require_between, require_one_of
 
 Point = tuple[float, float, float]
 
-PRESETS = {  # (yaw, pitch) in degrees
-    "default": (35.0, 14.0),
+PRESETS = {  # (yaw, pitch) in degrees; a figure that faces +Z walks to the right
+    "default": (320.0, 14.0),
     "front": (0.0, 0.0),
-    "side": (90.0, 0.0),
+    "side": (270.0, 0.0),
     "back": (180.0, 0.0),
     "top": (0.0, 90.0),
 }

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from ctypes import c_void_p
 from importlib.metadata import entry_points
 
 import numpy as np
@@ -38,7 +39,9 @@ class Canvas:
         """Premultiplied RGBA bytes (rows from the top, columns, 4)."""
         self._renderer.draw(scene, transparent)
         pixels = np.empty((*self._size[::-1], 4), np.uint8)
-        GL.glReadPixels(0, 0, *self._size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels)
+        GL.glReadPixels(
+            0, 0, *self._size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels.ctypes.data_as(c_void_p)
+        )
         return pixels[::-1]
 
     @property

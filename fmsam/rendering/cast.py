@@ -1,6 +1,6 @@
 """The figures of one moment, as capsules: truth, forecasts, ghosts and trails."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Cast:
                 future.reference, future.pose_at(time), self._colors(layer, future)
             )
         if self._options.trails:
-            figure.parts.append(self._trails(future, future.poses, layer.color))
+            figure.parts.append(self._trails(future, layer.color))
         if self._options.ghosts:
             figure.parts += self._ghosts(future, layer.color)
         if layer.remembered is not None:
@@ -73,8 +73,8 @@ class Cast:
     def true_trails(self, future: Future | None) -> Figure:
         if future is None or not self._options.trails or self._moment.observing:
             return Figure()
-        poses = future.reference.poses_at(future.times)
-        return Figure([self._trails(future, poses, self._theme.truth)])
+        truth = replace(future, poses=future.reference.poses_at(future.times))
+        return Figure([self._trails(truth, self._theme.truth)])
 
     def _solid(
         self, clip: Clip, pose: np.ndarray, colors: np.ndarray | tuple, thickness: float = 1.0
@@ -94,12 +94,20 @@ class Cast:
         shares = future.errors_at(self._moment.time) / error_scale(self._stage)
         return np.where(np.isnan(shares)[:, None], rgba(layer.color), error_rgba(shares))
 
-    def _trails(self, future: Future, poses: np.ndarray, color: str) -> np.ndarray:
+    def _trails(self, future: Future, color: str) -> np.ndarray:
+        """Paths from the origin to the present; with ghosts or a picked joint, faintly onwards."""
         names, picked = future.reference.joint_names, self._options.picked_joint
-        tips = self._stage.body(future.reference).tips
-        paths = poses[:, [names.index(picked)] if picked in names else tips]
-        colors = np.tile(rgba(color), (len(paths) - 1, paths.shape[1], 1))
-        colors[..., 3] = np.where(future.times[1:] <= self._moment.time, 0.8, 0.35)[:, None]
+        joints = (
+            [names.index(picked)] if picked in names else self._stage.body(future.reference).tips
+        )
+        time = self._moment.time
+        passed = int(np.searchsorted(future.times, time))
+        ahead = (
+            future.poses[passed:] if self._options.ghosts or picked in names else future.poses[:0]
+        )
+        paths = np.concatenate([future.poses[:passed], [future.pose_at(time)], ahead])[:, joints]
+        colors = np.tile(rgba(color, 0.3), (len(paths) - 1, len(joints), 1))
+        colors[:passed, :, 3] = np.linspace(0.85, 0.15, passed)[::-1, None]
         return capsules(
             paths[:-1].reshape(-1, 3),
             paths[1:].reshape(-1, 3),
@@ -124,4 +132,4 @@ class Cast:
         pose = memory.pose_at(self._moment.time)
         solid = self._stage.body(memory.reference).solid(pose, rgba(color))
         solid[:, RADIUS] *= 0.7
-        return [solid, self._trails(memory, memory.poses, color)]
+        return [solid, self._trails(memory, color)]

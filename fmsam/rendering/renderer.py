@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 from OpenGL import GL
 from OpenGL.error import Error as OpenGLError
 
@@ -73,7 +74,7 @@ class Renderer:
 
     def _draw_ground(self, scene: Scene, background: tuple[float, ...]) -> None:
         floor, theme = scene.floor, scene.theme
-        uniforms = {
+        uniforms: dict[str, ArrayLike] = {
             "projection": scene.projection.matrix,
             "background": background,
             "floor_color": rgba(theme.floor) if floor.visible else background,
@@ -132,8 +133,17 @@ class Renderer:
         for side in (GL.GL_TEXTURE_MIN_FILTER, GL.GL_TEXTURE_MAG_FILTER):
             GL.glTexParameteri(GL.GL_TEXTURE_2D, side, GL.GL_NEAREST)
         GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
+        height, width = ink.shape
         GL.glTexImage2D(
-            GL.GL_TEXTURE_2D, 0, GL.GL_R8, *ink.shape[::-1], 0, GL.GL_RED, GL.GL_UNSIGNED_BYTE, ink
+            GL.GL_TEXTURE_2D,
+            0,
+            GL.GL_R8,
+            width,
+            height,
+            0,
+            GL.GL_RED,
+            GL.GL_UNSIGNED_BYTE,
+            ink.tobytes(),
         )
         GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 4)
         return ink.shape
