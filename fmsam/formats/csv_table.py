@@ -44,11 +44,10 @@ def read_csv(path: Path) -> RawMotion:
         heading, start = _find_rows(top)
         delimiter = likely_delimiter(top[start if heading is None else heading][1])
         header = [split_cells(text, delimiter) for _, text in top[:start]]
-        width = len(split_cells(top[start][1], delimiter))
         if heading is None:
-            columns, unit = _bare_columns(header, width, delimiter, top[start][0]), None
+            columns, unit = _bare_columns(header, delimiter, *top[start]), None
         else:
-            columns = _named_columns(header[: heading + 1], width, delimiter, top[heading][0])
+            columns = _named_columns(header[: heading + 1], delimiter, top[heading][0])
             columns = _with_clocks(columns, header[max(heading - 1, 0) :])
             unit = _stated_unit(header[heading:], columns.coordinates[0])
         raw = read_marker_rows(chain(top[start:], lines), columns, _stated_rate(top[:start]))
@@ -91,16 +90,15 @@ def _find_rows(top: list[Line]) -> tuple[int | None, int]:
     return None, numeric[0]
 
 
-def _bare_columns(header: list[list[str]], width: int, delimiter: str | None, line: int) -> Columns:
+def _bare_columns(header: list[list[str]], delimiter: str | None, line: int, text: str) -> Columns:
     """Nameless triples, unless there are headings, which then mean something else."""
+    width = len(split_cells(text, delimiter))
     if width % 3 or any(len(row) >= width for row in header):
         raise Malformed(f"expected {_WANTED} above this row", line)
     return Columns(width, delimiter, [""] * (width // 3), range(width))
 
 
-def _named_columns(
-    header: list[list[str]], width: int, delimiter: str | None, line: int
-) -> Columns:
+def _named_columns(header: list[list[str]], delimiter: str | None, line: int) -> Columns:
     if "horizon_time" in header[-1]:
         raise Malformed("it is a table of forecasts, not a clip")
     triples = _triples(_headings(header, line))
@@ -110,7 +108,7 @@ def _named_columns(
         if lacking := [axis for axis in "xyz" if axis not in axes]:
             raise Malformed(f"joint {quoted(joint)} has no {lacking[0]} column", line)
     coordinates = [axes[axis] for axes in triples.values() for axis in "xyz"]
-    return Columns(max(width, len(header[-1])), delimiter, [*triples], coordinates)
+    return Columns(len(header[-1]), delimiter, [*triples], coordinates)
 
 
 def _has_bare_axes(cells: list[str]) -> bool:

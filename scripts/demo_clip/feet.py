@@ -55,7 +55,7 @@ class _Gait:
         stride = self._move(lifts - 0.03, lands - 0.01, stands_at) / _FULL_STRIDE
         swing = lands - lifts
         vigour = 0.25 + 0.75 * min(stride, 1)
-        self.lift += 0.055 * bump(lifts - 0.02, lifts + 0.3 * swing, lands - 0.02)
+        self.lift += 0.055 * bump(lifts - 0.045, lifts + 0.3 * swing, lands)
         self.heel_up += np.radians(75) * vigour * bump(lifts - 0.24, lifts + 0.07, lands - 0.07)
         self.toes_up += np.radians(20) * stride * bump(lands - 0.2, lands - 0.01, lands + 0.14)
         self.swinging += (lifts < TIMES) & (lands > TIMES)

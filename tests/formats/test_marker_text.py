@@ -1,0 +1,164 @@
+"""TRC and CSV."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fmsam import load_clip
+from fmsam.formats.csv_table import write_csv
+from fmsam.formats.trc import write_trc
+from tests.formats.reading import as_stored, assert_close, refusal, written
+
+GAP = [np.nan] * 3
+POSES = [[[1.5, 2, 3], [4, 5, 6]], [GAP, [4, 5, 7]], [[1, 2, 4], GAP], [[1, 2, 5], [-4, 5, 1208.5]]]
+TRC = """PathFileType|4|(X/Y/Z)|a.trc
+DataRate|CameraRate|NumFrames|NumMarkers|Units
+50|50|4|2|mm
+Frame#|Time|Hip|||Knee||
+||X1|Y1|Z1|X2|Y2|Z2
+
+1|0.00|1.5|2|3|4|5|6
+2|0.02||||4|5|7
+3|0.04|1|2|4|||
+4|0.06|1|2|5|-4|5|1208.5
+""".replace("|", "\t")
+ROWS = "0,1.5,2,3,4,5,6\n0.02,,,,4,5,7\n0.04,1,2,4,,,\n0.06,1,2,5,-4,5,1208.5\n"
+CSV = "time,Hip_x,Hip_y,Hip_z,Knee_x,Knee_y,Knee_z\n" + ROWS
+GERMAN = CSV.replace(",", ";").replace(".", ",")
+
+
+def assert_is_the_sample(clip):
+    assert_close(clip.positions, POSES)
+    assert (clip.joint_names, clip.fps) == (("Hip", "Knee"), 50)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TRC,
+        TRC.replace("\t", ","),
+        TRC.replace("\t", " "),
+        TRC.replace("\t", ";").replace(".", ","),
+        TRC.replace("\n", "\t\r\n"),
+        TRC.replace("\t\t\t\n", "\n"),
+        TRC.replace("Hip\t\t\tKnee", "Hip\tKnee"),
+        TRC.replace("\t\t\t\t4", "\tNaN\tNaN\tNaN\t4"),
+        TRC.replace("\t\t\t\t4", "\t0\t0\t0\t4"),
+    ],
+)
+def test_a_trc_gap_stays_in_its_own_marker(tmp_path, text):
+    assert_is_the_sample(as_stored(tmp_path / "a.trc", text))
+
+
+def test_trc_data_overrules_its_header(tmp_path):
+    clip = as_stored(tmp_path / "a.trc", TRC.replace("50\t50\t4\t2", "0\t0\t99\t7"))
+    assert_is_the_sample(clip)
+    assert len(clip.assumptions.repairs) == 3
+    unnamed = as_stored(tmp_path / "a.trc", TRC.replace("Knee", ""))
+    assert unnamed.joint_names == ("Hip", "joint_1")
+    assert load_clip(written(tmp_path / "a.trc", TRC)).assumptions.metres_per_unit == 0.001
+
+
+def test_a_gap_between_padded_spaces_is_not_guessed(tmp_path):
+    text = TRC.replace("\t", "   ")
+    assert "line 8: expected 8 values, found 5" in refusal(tmp_path / "a.trc", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        "\ufeffWalk, take 2\n\n" + CSV.replace("\n", "\r\n"),
+        "sep=;\nGang;;;;;;\n" + GERMAN,
+        GERMAN.replace("1208", "1.208").replace("-", "−"),
+        CSV.replace("1.5", '"1,5"').replace("1208.5", '"1,208.5"'),
+        CSV.replace(",", "\t"),
+        CSV.replace(",", ", "),
+        "TIME (s),Hip.X,HIP.Y,hip.Z,Knee X (mm),Knee Y (mm),Knee Z (mm)\n" + ROWS,
+        "t,x_Hip,y_Hip,z_Hip,x_Knee,y_Knee,z_Knee\n-,-,-,-,-,-,-\n" + ROWS,
+        ",Hip,,,Knee,,\nTime,X,Y,Z,X,Y,Z\ns,mm,mm,mm,mm,mm,mm\n" + ROWS,
+        CSV.replace("\n", ",note\n"),
+        CSV.replace("\n0,", "\n,"),
+        CSV.replace("time", "time_ms")
+        .replace("0.02", "20")
+        .replace("0.04", "40")
+        .replace("0.06", "60"),
+    ],
+)
+def test_a_csv_reads_alike_however_it_was_saved(tmp_path, text):
+    assert_is_the_sample(as_stored(tmp_path / "a.csv", text))
+
+
+def test_csv_columns_are_found_by_name_and_rotations_skipped(tmp_path):
+    text = "index,a_z,a_rot_x,a_rot_y,a_rot_z,a_y,a_x,a_score\n0,3,9,9,9,2,1,0.5\n"
+    clip = as_stored(tmp_path / "a.csv", text)
+    assert_close(clip.positions, [[[1, 2, 3]]])
+    assert (clip.fps, clip.assumptions.fps_basis) == (30, "assumed")
+
+
+def test_a_vicon_export_states_its_rate_and_unit(tmp_path):
+    text = (
+        "Trajectories\n200\n,,Ann:LKNE,,\nFrame,Sub Frame,X,Y,Z\n,,mm,mm,mm\n1,0,1,2,3\n2,0,1,2,4\n"
+    )
+    clip = load_clip(written(tmp_path / "a.csv", text), up="y")
+    assert (clip.joint_names, clip.fps) == (("Ann:LKNE",), 200)
+    assert_close(clip.positions[1, 0], [0.001, 0.002, 0.004], 1e-7)
+
+
+def test_a_motive_export(tmp_path):
+    text = """Format Version,1.23,Capture Frame Rate,240.000000,Export Frame Rate,120.000000
+,Type,Bone,Bone,Bone,Bone,Bone,Bone,Bone
+,Name,Hip,Hip,Hip,Hip,Hip,Hip,Hip
+,ID,1,1,1,1,1,1,1
+,,Rotation,Rotation,Rotation,Rotation,Position,Position,Position
+Frame,Time (Seconds),X,Y,Z,W,X,Y,Z
+0,0,0,0,0,1,1,2,3
+1,0.008333,0,0,0,1,1,2,4
+"""
+    clip = as_stored(tmp_path / "a.csv", text)
+    assert (clip.joint_names, clip.fps) == (("Hip",), 120)
+    assert_close(clip.positions[:, 0], [[1, 2, 3], [1, 2, 4]])
+
+
+def test_a_csv_with_no_header_is_a_bare_array(tmp_path, walk):
+    np.savetxt(tmp_path / "a.csv", walk.positions.reshape(120, -1), delimiter=",")
+    clip = load_clip(tmp_path / "a.csv")
+    assert (clip.joint_names, clip.parents) == (walk.joint_names, walk.parents)
+
+
+def test_skipped_rows_become_gaps_and_keep_time_true(tmp_path):
+    rows = "".join(f"{frame / 60:.3f},1,2,{frame}\n" for frame in range(50) if frame not in (7, 8))
+    clip = as_stored(tmp_path / "a.csv", "time,a_x,a_y,a_z\n" + rows)
+    assert (clip.fps, clip.gaps.tolist(), clip.positions[49, 0, 2]) == (60, [[7, 9]], 49)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CSV.replace("Knee_z", "Knee_p"), "line 1: joint 'Knee' has no z column"),
+        (CSV.replace("1.5", "#DIV/0!"), "line 2: expected a number, found '#DIV/0!'"),
+        (CSV.replace("0.04", "0.01"), "line 4: the time goes back"),
+        (CSV.replace("1.5", "1,5"), "line 2: expected 7 values, found 8"),
+        ("a,b,c\n1,2,3\n", "Hips_x"),
+        ("file,subject\nwalk.bvh,1\n", "no motion"),
+        ("a_x,a_y,a_z\n", "no motion"),
+    ],
+)
+def test_a_broken_csv_is_refused_with_its_line_and_cause(tmp_path, text, message):
+    assert message in refusal(tmp_path / "take.csv", text)
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([24, 30, 60, 100, 240]))
+def test_what_is_written_reads_back(tmp_path_factory, seed, fps):
+    random = np.random.default_rng(seed)
+    poses = random.uniform(-3, 3, (random.integers(3, 30), random.integers(1, 6), 3))
+    poses[1:][random.random(poses.shape[:2])[1:] < 0.3] = np.nan
+    names = tuple(f"Bo:Marker, é {joint}" for joint in range(poses.shape[1]))
+    times, folder = np.arange(len(poses)) / fps, tmp_path_factory.mktemp("round")
+    write_trc(folder / "a.trc", times, poses, names, fps)
+    write_csv(folder / "a.csv", {"time": times}, poses, names)
+    for path in folder.iterdir():
+        clip = as_stored(path)
+        assert_close(clip.positions, poses)
+        assert (clip.joint_names, clip.fps, clip.assumptions.repairs) == (names, fps, ())
