@@ -17,6 +17,7 @@ from fmsam.rendering.style import Theme
 
 TIME_LABEL = "Origin of the forecast (s)"
 _SHOWN_SLOTS = 24
+_AXES_POINTS = 120  # about the width of a plot in a column
 
 
 @contextmanager
@@ -99,17 +100,21 @@ def slot_usage(axes: Axes, survey: Survey) -> None:
     assert survey.usage is not None
     usage = survey.usage[: survey.contender.forecaster.info.trained_slots]
     color = survey.contender.color
-    axes.stairs(100 * usage, np.arange(len(usage) + 1) - 0.5, fill=True, color=color, lw=0.4)
+    width = np.clip(_AXES_POINTS / len(usage), 0.5, 4)
+    axes.vlines(np.arange(len(usage)), 0, 100 * usage, color=color, lw=width)
     axes.set(title="Usage of the trained slots", xlabel="Slot", ylabel="Mean\nweight (%)")
-    axes.set_xlim(-0.5, len(usage) - 0.5)
+    axes.set(xlim=(-0.5, len(usage) - 0.5), ylim=(0, None))
 
 
 def mask_activations(rows: Sequence[Axes], survey: Survey) -> None:
+    """A row for each factor, with its features ranked by their mean activation."""
     assert survey.masks is not None
     for index, (axes, factor) in enumerate(zip(rows, FACTORS, strict=True)):
-        image = _heatmap(axes, survey, survey.masks[:, index], "viridis", Normalize(0, 1))
+        masks = survey.masks[:, index]
+        ranked = masks[:, np.argsort(-np.nanmean(masks, axis=0), kind="stable")]
+        image = _heatmap(axes, survey, ranked, "viridis", Normalize(0, 1))
         axes.yaxis.set_major_locator(MaxNLocator(2, integer=True))
-        axes.set_ylabel(f"{factor.capitalize()}\nfeature")
+        axes.set_ylabel(f"{factor.capitalize()}\n(rank)")
     rows[0].set_title(f"Masks of {survey.contender.title}")
     _color_bar(rows, image, "Activation", [0, 0.5, 1])
 

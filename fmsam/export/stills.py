@@ -39,7 +39,8 @@ class _Sketch:
 class _Still:
     """The forecasts at a shot's cursor, seen along its camera's direction."""
 
-    def __init__(self, shot: Shot, settings: FigureSettings) -> None:
+    def __init__(self, shot: Shot, settings: FigureSettings, following: bool) -> None:
+        self._following = following
         moment = shot.playback.moment(shot.timing)
         self.shot = shot
         self.origin = moment.origin_time
@@ -56,18 +57,20 @@ class _Still:
 
     def truth(self, future: Future, horizon: float, color: str) -> _Sketch:
         pose = future.reference.poses_at(future.times[:1] + horizon)[0]
-        return self._sketch(future, pose, color)
+        return self._sketch(future, horizon, pose, color)
 
     def forecast(self, future: Future, horizon: float, color: str) -> _Sketch:
-        return self._sketch(future, future.pose_at(future.times[0] + horizon), color)
+        return self._sketch(future, horizon, future.pose_at(future.times[0] + horizon), color)
 
     def error(self, future: Future, horizon: float) -> str:
         errors = future.errors_at(future.times[0] + horizon)
         names, joint = future.reference.joint_names, self.shot.view.picked_joint
         return millimetres(float(mean_error(errors, names, joint)))
 
-    def _sketch(self, future: Future, pose: np.ndarray, color: str) -> _Sketch:
+    def _sketch(self, future: Future, horizon: float, pose: np.ndarray, color: str) -> _Sketch:
         stage, plane = self.shot.stage, self.shot.camera.axes()[:2].T
+        if self._following:
+            pose = pose - np.multiply(stage.centre(self.origin + horizon), (1, 0, 1))
         body = stage.body(future.reference)
         rows = body.bones(pose, 0) if body.has_bones else body.solid(pose, 0)
         ends = np.stack([rows[:, START] @ plane, rows[:, END] @ plane], axis=1)
@@ -89,7 +92,7 @@ class _Still:
 
 def strip(shot: Shot, settings: FigureSettings) -> Figure:
     """A row for each model and a column for each horizon, with the truth in grey beneath."""
-    still = _Still(shot, settings)
+    still = _Still(shot, settings, following=True)
     cells = [
         [[still.truth(future, 0, _TRUTH)]]
         + [
@@ -114,7 +117,7 @@ def strip(shot: Shot, settings: FigureSettings) -> Figure:
 
 def onion_skin(shot: Shot, settings: FigureSettings) -> Figure:
     """Each model's poses on top of one another, darker the later they are."""
-    still = _Still(shot, settings)
+    still = _Still(shot, settings, following=False)
     last = still.horizons[-1]
     cells = []
     for layer, future in still.models:

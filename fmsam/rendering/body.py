@@ -12,6 +12,7 @@ COLUMNS = 16
 
 # In sizes of the figure:
 _BONE_RADIUS = 0.0135
+_WIRE_RADIUS = 0.0036
 _MARKER_RADIUS = 0.0095
 _HEAD_RADIUS = 0.047
 _HEAD_LENGTH = 0.2
@@ -52,6 +53,7 @@ class Body:
         self._children = children[~in_head[children]]
         self._parents = parents[self._children]
         self._bone_radii = radii[self._children]
+        self._wire_radius = _WIRE_RADIUS * size
         self._head_radii = (_BONE_RADIUS * size, _HEAD_RADIUS * size)
         knuckles = (lengths <= 0.03 * size) & (parents >= 0)
         self._balls = np.flatnonzero(~(knuckles | in_head | dummy_roots))
@@ -85,6 +87,14 @@ class Body:
         points, shadow = pose[shown], 0.0 if self.has_bones else 1.0
         balls = capsules(points, points, self.joint_radii[shown], colors[shown], shadow)
         return np.concatenate([self.bones(pose, colors, shadow=1.0), balls])
+
+    def wire(self, pose: np.ndarray, color: ArrayLike) -> np.ndarray:
+        """Thin bones with no head, or small markers: a backdrop to another skeleton."""
+        if self.has_bones:
+            return capsules(
+                pose[self._parents], pose[self._children], self._wire_radius, color, 1.0
+            )
+        return capsules(pose, pose, 0.75 * self.joint_radii, color)
 
 
 def _reach(parents: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -41,14 +41,15 @@ class Cast:
         self._options = options
         self._theme = THEMES[options.theme]
 
-    def truth(self, references: list[Clip]) -> Figure:
-        """The recording. Loose markers get the bones of a model's skeleton as well."""
-        clip = self._stage.clip
-        clips = [clip] if self._stage.body(clip).has_bones else [clip, *references[:1]]
-        figure = Figure()
-        for each in clips:
-            pose = each.poses_at(np.array([self._moment.time]))[0]
-            figure += self._solid(each, pose, rgba(self._theme.truth), _TRUTH_THICKNESS)
+    def truth(self, reference: Clip | None) -> Figure:
+        """The truth on a model's own joints, like for like, over the rest of the recording."""
+        clip, color = self._stage.clip, rgba(self._theme.truth)
+        reference = reference or clip
+        time = np.array([self._moment.time])
+        figure = self._solid(reference, reference.poses_at(time)[0], color, _TRUTH_THICKNESS)
+        if reference.joint_names != clip.joint_names:
+            body, pose = self._stage.body(clip), clip.poses_at(time)[0]
+            figure += Figure([body.wire(pose, color)], [(clip.joint_names, pose)])
         for part in figure.parts:
             part[:, SETBACK] = _SETBACK * self._stage.size
         return figure

@@ -87,11 +87,11 @@ def build_scene(
     projection = camera.projection(centre, stage.size, *cell)
 
     cast = Cast(stage, moment, options)
-    truth = cast.truth([layer.reference for layer in layers if layer.reference])
     labels = Labels(theme, width, height, scale)
     viewports = []
     for group, corner in zip(groups, corners, strict=False):
-        figure = truth + cast.true_trails(group[0][1] if group else None)
+        reference = next((layer.reference for layer, _ in group if layer.reference), None)
+        figure = cast.truth(reference) + cast.true_trails(group[0][1] if group else None)
         for layer, future in group:
             figure += cast.forecast(layer, future)
         viewports.append(Viewport(*corner, *cell, _sorted(figure, lift, projection), figure.joints))

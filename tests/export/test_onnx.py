@@ -16,8 +16,9 @@ onnxruntime = pytest.importorskip("onnxruntime")
 
 def assert_graph_forecasts_as_the_model(name, clip, path):
     assert export_onnx(name, path, clip) < 1e-4
-    opened = load_model(name, "cpu").open(clip)
-    task, origins = opened.model.task, np.array([3, 40, 90])
+    model = load_model(name, "cpu")
+    opened = model.open(clip)
+    task, origins = model.task, np.array([3, 40, 90])
     session = onnxruntime.InferenceSession(path)
     frames = opened.track.origins[origins]
     (future,) = session.run(["future"], {"observed": opened.track.observed(frames)})

@@ -136,15 +136,18 @@ def test_joints_are_coloured_by_error(canvas):
         assert not len(places_of(BLUE, pixels))
 
 
-@pytest.mark.parametrize("option", ["ghosts", "trails"])
-def test_ghosts_and_trails_reach_ahead_of_the_forecast(canvas, option):
+def test_trails_follow_the_forecast_and_ghosts_lead_it(canvas):
     clip = waving_clip()
 
-    def rightmost(**options):
+    def extent(**options):
         scene = scene_of(clip, [layer_of(clip)], floor=False, **options)
-        return np.argwhere(canvas.render(scene, transparent=True)[..., 2] > 10)[:, 1].max()
+        columns = np.argwhere(canvas.render(scene, transparent=True)[..., 2] > 10)[:, 1]
+        return columns.min(), columns.max()
 
-    assert rightmost(**{option: True}) > rightmost() + 30
+    left, right = extent()
+    assert extent(trails=True)[0] < left - 15
+    assert extent(trails=True)[1] == right
+    assert extent(ghosts=True)[1] > right + 30
 
 
 def test_a_remembered_motion_is_drawn(canvas):
