@@ -10,7 +10,7 @@ from fmsam.formats.asf import Bone, read_asf
 from fmsam.formats.faults import Malformed, quoted
 from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion, join_poses
 from fmsam.formats.text import Line, finite_number, open_lines, to_number
-from fmsam.motion.kinematics import compose, forward_kinematics, from_euler, identity, rotate
+from fmsam.motion.kinematics import compose, forward_kinematics, from_euler, rotate
 
 _CMU_FPS = 120
 _Frame = dict[str, tuple[int, list[str]]]  # for each bone, its line and its values
@@ -136,8 +136,8 @@ def _values(frames: list[_Frame], name: str) -> np.ndarray:
 
 
 def _pose(bones: list[Bone], frames: list[_Frame], in_degrees: bool) -> np.ndarray:
-    rotations = identity((len(bones), len(frames)))
-    offsets = np.empty(rotations.shape[1:], np.float32)
+    rotations = {}
+    offsets = np.empty((3, len(bones), len(frames)), np.float32)
     for index, bone in enumerate(bones):
         moved = bone.freedoms and bone.name in frames[0]
         values = dict(zip(bone.freedoms, _values(frames, bone.name), strict=True)) if moved else {}
@@ -147,10 +147,10 @@ def _pose(bones: list[Bone], frames: list[_Frame], in_degrees: bool) -> np.ndarr
             local = from_euler(
                 "".join(turn[1] for turn in turns), np.radians(angles) if in_degrees else angles
             )
-            rotations[:, :, index] = compose(compose(bone.axes, local), bone.axes.T)
-        is_root = bone.parent < 0
+            rotations[index] = compose(compose(bone.axes, local), bone.axes.T)
+        swings = bone.parent >= 0 and index in rotations  # A bone turns about its start.
         vector = bone.vector[:, None]
-        offsets[:, index] = vector if is_root else rotate(rotations[:, :, index], vector)
+        offsets[:, index] = rotate(rotations[index], vector) if swings else vector
         for axis, freedom in enumerate(("tx", "ty", "tz")):
             offsets[axis, index] += values.get(freedom, 0)
     return forward_kinematics([bone.parent for bone in bones], offsets, rotations)

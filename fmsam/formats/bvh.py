@@ -12,12 +12,14 @@ from fmsam.formats.faults import Malformed, check_counts, check_nesting, quoted
 from fmsam.formats.rates import rate_from
 from fmsam.formats.raw_motion import RawMotion, count_repairs, join_poses
 from fmsam.formats.text import Line, NumberRows, finite_number, open_lines
-from fmsam.motion.kinematics import forward_kinematics, from_euler, identity
+from fmsam.motion.kinematics import forward_kinematics, from_euler
 
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation", "scale")}
 # A brace, or the text between braces. A name may hold a keyword, so it does not end at one.
 _STATEMENT = re.compile(
-    r"[{}]|HIERARCHY|(?:OFFSET|CHANNELS)[^{}]*?(?=\s(?:OFFSET|CHANNELS|JOINT|End)\s)|[^{}\s][^{}]*",
+    r"[{}]|HIERARCHY"
+    r"|(?:OFFSET|CHANNELS)(?:\s+[-+.\dxyz][^{}\s]*)++(?=\s+(?:OFFSET|CHANNELS|JOINT|End)\s)"
+    r"|[^{}\s][^{}]*",
     re.IGNORECASE,
 )
 
@@ -53,10 +55,13 @@ def read_bvh(path: Path) -> RawMotion:
 def _statements(lines: Iterator[Line]) -> Iterator[tuple[int, str, str]]:
     """Each statement's line, keyword and remainder."""
     for line, text in lines:
-        if not text.lstrip().startswith(("#", "//")):
-            for statement in _STATEMENT.findall(text.strip()):
-                keyword, *remainder = statement.split(maxsplit=1)
-                yield line, keyword, "".join(remainder).strip()
+        text = text.strip()
+        if text in ("{", "}"):
+            yield line, text, ""
+        elif not text.startswith(("#", "//")):
+            for statement in _STATEMENT.findall(text):
+                keyword = statement.split(None, 1)[0]
+                yield line, keyword, statement[len(keyword) :].strip()
 
 
 def _read_hierarchy(lines: Iterator[Line]) -> list[_Joint]:
@@ -125,18 +130,21 @@ def _read_setting(lines: Iterator[Line], name: str) -> float:
 def _pose(joints: list[_Joint], rows: np.ndarray) -> np.ndarray:
     values = rows.T.astype(np.float32, order="C")
     offsets = np.empty((3, len(joints), len(rows)), np.float32)
-    offsets[:] = np.transpose([joint.offset for joint in joints])[..., None]
-    by_order = defaultdict(list)
+    offsets[:] = np.array([joint.offset for joint in joints], np.float32).T[..., None]
+    by_order: dict[str, dict[int, list[int]]] = defaultdict(dict)  # joints that turn alike
     for index, joint in enumerate(joints):
+        order, columns = "", []
         for kind, column in joint.channels:
-            if kind.endswith("position"):
+            if kind.endswith("rotation"):
+                order += kind[0]
+                columns.append(column)
+            elif kind.endswith("position"):
                 offsets["xyz".index(kind[0]), index] = values[column]
-        if turns := [(kind[0], column) for kind, column in joint.channels if "rotation" in kind]:
-            axes, columns = zip(*turns, strict=True)
-            by_order["".join(axes)].append((index, columns))
+        if order:
+            by_order[order][index] = columns
 
-    rotations = identity(offsets.shape[1:])
+    rotations: dict[int, np.ndarray] = {}
     for order, members in by_order.items():
-        indices, columns = zip(*members, strict=True)
-        rotations[:, :, indices] = from_euler(order, np.radians(values[np.transpose(columns)]))
+        radians = values[np.transpose(list(members.values()))] * np.float32(np.pi / 180)
+        rotations.update(zip(members, np.moveaxis(from_euler(order, radians), 2, 0), strict=True))
     return forward_kinematics([joint.parent for joint in joints], offsets, rotations)

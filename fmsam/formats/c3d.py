@@ -44,7 +44,7 @@ def read_c3d(path: Path) -> RawMotion:
         data = _locate_data(parameters)
         labels = (parameters.long_list("POINT:LABELS") + [""] * data.points)[: data.points]
         outputs = _model_outputs(parameters, labels)
-        markers = [point for point, label in enumerate(labels) if label not in outputs]
+        markers = [point for point in range(data.points) if point not in outputs]
         if not markers:
             raise Malformed(f"it holds no motion: it has no marker points{_instead(parameters)}")
         frames, repairs = _count_frames(file, parameters, data)
@@ -58,7 +58,7 @@ def read_c3d(path: Path) -> RawMotion:
         metres_per_unit=unit_named([*parameters.long_list("POINT:UNITS"), ""][0]),
         customary_up="z",
         repairs=repairs,
-        notes=[f"left out, as they are not markers: {some_of(outputs)}"] if outputs else [],
+        notes=[f"left out, as not markers: {some_of([*outputs.values()])}"] if outputs else [],
     )
 
 
@@ -72,15 +72,15 @@ def _locate_data(parameters: Parameters) -> _Data:
     return _Data(parameters.processor, start, points, parameters.header_integer(3), scale)
 
 
-def _model_outputs(parameters: Parameters, labels: list[str]) -> list[str]:
+def _model_outputs(parameters: Parameters, labels: list[str]) -> dict[int, str]:
     """Gait models store their angles, forces and powers as points, and do not always list them."""
     listed = {label for kind in _OUTPUT_LISTS for label in parameters.long_list(f"POINT:{kind}")}
     listed.discard("")
-    return [
-        label
-        for label in labels
+    return {
+        point: label
+        for point, label in enumerate(labels)
         if {label, label.rpartition(":")[2]} & listed or _OUTPUT_LABEL.search(label)
-    ]
+    }
 
 
 def _instead(parameters: Parameters) -> str:
@@ -112,7 +112,8 @@ def _count_frames(file: BinaryIO, parameters: Parameters, data: _Data) -> tuple[
 def _long_count(parameters: Parameters) -> int:
     """Writers have three ways to state more frames than fit in the header."""
     counts = [parameters.number("POINT:LONG_FRAMES"), parameters.number("POINT:FRAMES")]
-    ends = [parameters.numbers.get(f"TRIAL:ACTUAL_{end}_FIELD", ()) for end in ("START", "END")]
+    names = ("TRIAL:ACTUAL_START_FIELD", "TRIAL:ACTUAL_END_FIELD")
+    ends = [parameters.numbers.get(name, np.empty(0)) for name in names]
     if all(len(words) == 2 and np.isfinite(words).all() for words in ends):
         first, last = (int(low) + 2**16 * int(high) for low, high in ends)
         counts.append(last - first + 1)

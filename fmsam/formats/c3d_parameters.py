@@ -49,7 +49,7 @@ class Parameters:
 
     def number(self, name: str) -> float:
         """The parameter's first value, or 0 if it has no usable one."""
-        values = self.numbers.get(name, ())
+        values = self.numbers.get(name, np.empty(0))
         return float(values[0]) if len(values) and np.isfinite(values[0]) else 0.0
 
     def long_list(self, name: str) -> list[str]:

@@ -17,6 +17,8 @@ from fmsam.formats.raw_motion import RawMotion
 from fmsam.formats.text import Line, likely_delimiter, open_lines, split_cells, to_number
 from fmsam.storage import replacing
 
+_Triple = tuple[str, dict[str, int]]  # a joint, and the column of each of its axes
+
 _HEADER_LINES = 50
 _WANTED = "a header with three columns a joint, like Hips_x, Hips_y, Hips_z"
 _DATA_ROW = re.compile(r'(.*[\s,;|"(])?[-+−]?\.?\d')
@@ -104,11 +106,11 @@ def _named_columns(header: list[list[str]], delimiter: str | None, line: int) ->
     triples = _triples(_headings(header, line))
     if not triples:
         raise Malformed(f"expected {_WANTED}", line)
-    for joint, axes in triples.items():
+    for joint, axes in triples:
         if lacking := [axis for axis in "xyz" if axis not in axes]:
             raise Malformed(f"joint {quoted(joint)} has no {lacking[0]} column", line)
-    coordinates = [axes[axis] for axes in triples.values() for axis in "xyz"]
-    return Columns(len(header[-1]), delimiter, [*triples], coordinates)
+    coordinates = [axes[axis] for _, axes in triples for axis in "xyz"]
+    return Columns(len(header[-1]), delimiter, [name for name, _ in triples], coordinates)
 
 
 def _has_bare_axes(cells: list[str]) -> bool:
@@ -140,20 +142,23 @@ def _filled_rightward(cells: list[str], width: int) -> list[str]:
     return filled[1:]
 
 
-def _triples(headings: list[str]) -> dict[str, dict[str, int]]:
-    """For each joint, the column of each axis. A lone axis is a word like "index", not a joint."""
-    best: dict[str, dict[str, int]] = {}
-    for pattern in _AXIS_HEADINGS:
-        joints: dict[str, tuple[str, dict[str, int]]] = {}
-        for column, heading in enumerate(headings):
-            found = pattern.fullmatch(_BRACKETED_UNIT.sub("", heading).removeprefix("'")[:200])
-            if found and found["joint"] and not _NOT_A_POSITION.search(found["joint"]):
-                name, axis = found["joint"], found["axis"].lower()
-                while axis in joints.setdefault(name.lower(), (name, {}))[1]:
-                    name += "_2"
-                joints[name.lower()][1][axis] = column
-        best = max(best, {name: axes for name, axes in joints.values() if len(axes) > 1}, key=len)
-    return best
+def _triples(headings: list[str]) -> list[_Triple]:
+    """Each joint's name and columns. A lone axis is a word like "index", not a joint."""
+    return max((_triples_like(pattern, headings) for pattern in _AXIS_HEADINGS), key=len)
+
+
+def _triples_like(pattern: re.Pattern[str], headings: list[str]) -> list[_Triple]:
+    triples: list[_Triple] = []
+    latest: dict[str, dict[str, int]] = {}  # Two joints may share a name.
+    for column, heading in enumerate(headings):
+        found = pattern.fullmatch(_BRACKETED_UNIT.sub("", heading[:200]).removeprefix("'"))
+        if found and found["joint"] and not _NOT_A_POSITION.search(found["joint"]):
+            key, axis = found["joint"].lower(), found["axis"].lower()
+            if key not in latest or axis in latest[key]:
+                latest[key] = {}
+                triples.append((found["joint"], latest[key]))
+            latest[key][axis] = column
+    return [(name, axes) for name, axes in triples if len(axes) > 1]
 
 
 def _with_clocks(columns: Columns, header: list[list[str]]) -> Columns:

@@ -17,7 +17,7 @@ from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS
 Split = Literal["train", "validation", "test"]
 
 _LIST_NAME = "clips.csv"
-_NOT_CLIPS = ("clips", "readme", "license", "licence", "notes")
+_NOT_CLIPS = (_LIST_NAME, "readme.txt", "license.txt", "licence.txt", "notes.txt")
 _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val"), "validation"),
@@ -56,7 +56,7 @@ def _clip_paths(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in FORMATS
-        and path.stem.lower() not in _NOT_CLIPS
+        and path.name.lower() not in _NOT_CLIPS
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and path.is_file()
     )
@@ -105,7 +105,7 @@ def _with_splits(
     takes = [_take(recording.path, folder) for recording in recordings]
     shuffled = sorted(set(takes), key=lambda take: hashlib.sha256(take).digest())
     count = max(1, round(_HELD_OUT_SHARE * len(shuffled)))
-    held_out: list[Split] = ["test"] * count + ["validation"] * count
+    held_out = [_SPLITS["test"]] * count + [_SPLITS["validation"]] * count
     split_of = dict(zip(shuffled[:-1], held_out, strict=False))
     return [
         replace(recording, split=split_of.get(take, "train"))

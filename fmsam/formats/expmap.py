@@ -89,4 +89,5 @@ def _poses(
         offsets[:] = np.transpose(skeleton.offsets)[..., None] / scale
         offsets[:, 0] = root
         facings.append(np.moveaxis(rotations[:, :, 0], -1, 0).copy())
-        yield forward_kinematics(skeleton.parents, offsets, rotations)
+        by_joint = dict(enumerate(np.moveaxis(rotations, 2, 0)))
+        yield forward_kinematics(skeleton.parents, offsets, by_joint)

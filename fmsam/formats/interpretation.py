@@ -12,6 +12,8 @@ from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion, some_of
 from fmsam.motion.body import sample_poses, standing_height
 from fmsam.motion.clip import Assumptions, Basis, Clip
 
+_POSES_TO_JUDGE_BY = 32
+
 
 @dataclass(frozen=True)
 class Overrides:
@@ -32,7 +34,7 @@ def interpret(raw: RawMotion, name: str, format_name: str, given: Overrides) -> 
     mark_gaps(raw, zeros_too=given.repair and raw.parents is None)
     if raw.mend and given.repair:
         raw.mend(raw)
-    poses = sample_poses(raw.positions)
+    poses = sample_poses(raw.positions, _POSES_TO_JUDGE_BY)
     if not len(poses):
         raise Malformed("it holds no motion: every point is missing in every frame")
 

@@ -12,6 +12,7 @@ from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion, join_poses
 from fmsam.formats.text import Line, NumberRows
 
 _RATES_AGREE = 0.02
+_SKIP = 1.75  # usual steps; rounding and jitter stay under this
 
 
 @dataclass(frozen=True)
@@ -73,34 +74,48 @@ def _keep_time(
     clock = times if times is not None else frames
     if clock is None:
         return
+    what = "time" if times is not None else "frame number"
     if (backward := np.diff(clock) < 0).any():
-        what = "time" if times is not None else "frame number"
-        raise Malformed(
-            f"the {what} goes back: rows must be in order", line_numbers[backward.argmax() + 1]
-        )
-    # Frame numbers are exact where times are rounded.
-    slots = _slots(frames if frames is not None and (np.diff(frames) > 0).all() else clock)
-    if skipped := int(slots[-1]) + 1 - len(slots):
-        check_counts(int(slots[-1]) + 1, len(raw.joint_names))
-        spread = np.full((slots[-1] + 1, *raw.positions.shape[1:]), np.nan, np.float32)
-        spread[slots], raw.positions = raw.positions, spread
-        raw.repairs.append(f"{skipped:,} skipped frames were made gaps")
+        line = line_numbers[backward.argmax() + 1]
+        raise Malformed(f"the {what} goes back: rows must be in order", line)
+    if frames is not None and (np.diff(frames) > 0).all():
+        # Frame numbers are exact, so beside them only a long pause in the times is a skip.
+        steps = np.maximum(_steps(frames, _SKIP), _steps(clock, 2 * _SKIP))
+    else:
+        steps = _steps(clock, _SKIP)
+    if not steps.sum() <= 10 * len(clock) + 1000:
+        line = line_numbers[steps.argmax() + 1]
+        raise Malformed(f"the {what} leaps ahead by far more than the file holds", line)
+    _spread(raw, np.append(0, steps.cumsum()).astype(int))
     if times is not None:
-        _take_rate(raw, rate_from(times[-1] - times[0], int(slots[-1])))
+        _take_rate(raw, times[-1] - times[0], len(raw.positions) - 1)
 
 
-def _slots(clock: np.ndarray) -> np.ndarray:
-    """Each row's frame. A step well over the usual one has skipped some."""
-    steps = np.diff(clock)
-    middle = np.sort(steps)[(len(steps) - 1) // 2]
-    if not steps.all():  # Times are too coarse to show a skip.
-        return np.arange(len(clock))
-    usual = steps[steps < 1.75 * middle].mean()
-    counts = np.where(steps > 1.75 * usual, np.round(steps / usual), 1)
-    return np.append(0, np.minimum(counts, 2**31).astype(np.int64).cumsum())
+def _steps(clock: np.ndarray, skip: float) -> np.ndarray:
+    """Frames from each row to the next: one, unless the clock moves `skip` usual steps or more."""
+    ticks = np.diff(clock)
+    if not ticks.all():  # Times are too coarse to show a skip.
+        return np.ones(len(ticks))
+    middle = np.sort(ticks)[(len(ticks) - 1) // 2]
+    usual = ticks[ticks <= _SKIP * middle].mean()
+    return np.where(ticks > skip * usual, np.round(ticks / usual), 1)
 
 
-def _take_rate(raw: RawMotion, measured: float) -> None:
+def _spread(raw: RawMotion, frames: np.ndarray) -> None:
+    if skipped := int(frames[-1]) + 1 - len(frames):
+        check_counts(len(frames) + skipped, len(raw.joint_names))
+        spread = np.full((len(frames) + skipped, *raw.positions.shape[1:]), np.nan, np.float32)
+        spread[frames], raw.positions = raw.positions, spread
+        raw.repairs.append(f"skipped frames were made gaps ({skipped:,} of them)")
+
+
+def _take_rate(raw: RawMotion, seconds: float, steps: int) -> None:
+    if seconds == steps:  # The "time" column only counts frames.
+        return
+    if seconds > steps:
+        seconds /= 1000
+        raw.notes.append("times were taken as milliseconds, as rows are over 1 apart")
+    measured = rate_from(seconds, steps)
     if raw.fps and abs(raw.fps / measured - 1) < _RATES_AGREE:
         return
     if raw.fps is not None:

@@ -1,6 +1,7 @@
 """Lines and rows of numbers, for every text format."""
 
 import csv
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -74,7 +75,7 @@ def to_number(text: str) -> float | None:
 
 def finite_number(text: str, line: int) -> float:
     value = to_number(text)
-    if value is None or not np.isfinite(value):
+    if value is None or not math.isfinite(value):
         raise Malformed(f"expected a number, found {quoted(text)}", line)
     return value
 

@@ -48,7 +48,7 @@ def write_trc(
     }
     # TRC has no quoting, so a name cannot hold a tab, a line break or a quote.
     labels = [inert(re.sub(r'[^\S ]|"', "_", name)) + "\t\t" for name in joint_names]
-    header = [
+    header: list[list[object]] = [
         ["PathFileType", 4, "(X/Y/Z)", inert(re.sub(r"\s", " ", path.name))],
         list(settings),
         list(settings.values()),
@@ -70,7 +70,10 @@ def _read_header(lines: Iterator[Line]) -> tuple[dict[str, str], list[str]]:
         if cells and re.fullmatch(r"frame\s*#?", cells[0], re.IGNORECASE):
             return settings, _marker_names(cells[2:])
         if "datarate" in above:
-            settings = dict(zip(above, filter(None, cells), strict=False))
+            values = [cell for cell in cells if cell]  # Some writers pad with extra tabs.
+            settings = dict(
+                zip(above, values if len(values) >= len(above) else cells, strict=False)
+            )
         above = [cell.lower() for cell in cells if cell]
     raise Malformed("it is not a TRC file: no line starts with 'Frame#', 'Time' and marker names")
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-_SAMPLED_FRAMES = 200
 # From a toe to a fingertip along the bones, over the standing height, in the CMU and Mixamo rigs.
 _REACH_PER_HEIGHT = 1.35
 
@@ -20,13 +20,13 @@ _LEVELS = {
 }
 
 
-def sample_poses(positions: np.ndarray) -> np.ndarray:
-    """A few evenly spread poses that are not wholly missing."""
-    spread = positions[:: max(1, len(positions) // _SAMPLED_FRAMES)]
+def sample_poses(positions: np.ndarray, count: int = 200) -> np.ndarray:
+    """About `count` evenly spread poses that are not wholly missing."""
+    spread = positions[:: max(1, len(positions) // count)]
     seen = ~np.isnan(spread[..., 0]).all(axis=1)
     if seen.any():
         return spread[seen]
-    return positions[~np.isnan(positions[..., 0]).all(axis=1)][:_SAMPLED_FRAMES]
+    return positions[~np.isnan(positions[..., 0]).all(axis=1)][:count]
 
 
 def spans(values: np.ndarray, axis: int) -> np.ndarray:
@@ -59,10 +59,13 @@ def standing_height(positions: np.ndarray, parents: Sequence[int]) -> float:
 
 def standing_levels(joint_names: Sequence[str]) -> np.ndarray:
     """For each name, the share of the height at which it sits on a standing body, or NaN."""
-    plain = (re.sub(r"[ .]", "_", name.rpartition(":")[2].lower()) for name in joint_names)
-    return np.array(
-        [next((at for words, at in _LEVELS.items() if re.search(words, n)), np.nan) for n in plain]
-    )
+    return np.array([_level(name) for name in joint_names])
+
+
+@lru_cache(maxsize=4096)
+def _level(name: str) -> float:
+    plain = name.rpartition(":")[2].lower().replace(" ", "_").replace(".", "_")
+    return next((level for words, level in _LEVELS.items() if re.search(words, plain)), np.nan)
 
 
 def _lengths(poses: np.ndarray, pairs: np.ndarray) -> np.ndarray:

@@ -4,14 +4,14 @@ Vectors are (3, ...) and matrices (3, 3, ...), acting on column vectors. With fr
 step is a few long array operations. SciPy's rotations take longer to import than a clip to read.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 
 def identity(shape: tuple[int, ...]) -> np.ndarray:
     matrices = np.zeros((3, 3, *shape), np.float32)
-    matrices[range(3), range(3)] = 1
+    matrices[0, 0] = matrices[1, 1] = matrices[2, 2] = 1
     return matrices
 
 
@@ -29,7 +29,11 @@ def from_euler(axes: str, radians: np.ndarray) -> np.ndarray:
     for axis, cos, sin in zip(axes, np.cos(radians), np.sin(radians), strict=True):
         about = "xyz".index(axis)
         first, second = matrices[:, (about + 1) % 3], matrices[:, (about + 2) % 3]
-        first[:], second[:] = first * cos + second * sin, second * cos - first * sin
+        carried = first * sin
+        first *= cos
+        first += second * sin
+        second *= cos
+        second -= carried
     return matrices
 
 
@@ -45,20 +49,19 @@ def from_rotation_vectors(vectors: np.ndarray) -> np.ndarray:
 
 
 def forward_kinematics(
-    parents: Sequence[int], offsets: np.ndarray, rotations: np.ndarray
+    parents: Sequence[int], offsets: np.ndarray, rotations: Mapping[int, np.ndarray]
 ) -> np.ndarray:
     """Positions (frames, joints, 3) of a tree whose parents come before their children.
 
-    `offsets` (3, joints, frames) and `rotations` (3, 3, joints, frames) are in each parent's frame.
+    `offsets` (3, joints, frames), which are overwritten, and the `rotations` (3, 3, frames) of
+    those joints that turn, are in each parent's frame.
     """
-    positions = offsets.astype(np.float32)
-    facing = {}
+    facing = {-1: identity((1,))}
     inner_joints = set(parents)
     for joint, parent in enumerate(parents):
-        if parent < 0:
-            facing[joint] = rotations[:, :, joint]
-            continue
-        positions[:, joint] = positions[:, parent] + rotate(facing[parent], offsets[:, joint])
+        above = facing[parent]
+        if parent >= 0:
+            np.add(offsets[:, parent], rotate(above, offsets[:, joint]), out=offsets[:, joint])
         if joint in inner_joints:
-            facing[joint] = compose(facing[parent], rotations[:, :, joint])
-    return positions.T
+            facing[joint] = compose(above, rotations[joint]) if joint in rotations else above
+    return offsets.T

@@ -5,7 +5,7 @@ from scipy.interpolate import CubicHermiteSpline
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS
-from fmsam.motion.kinematics import forward_kinematics, from_euler, identity
+from fmsam.motion.kinematics import forward_kinematics, from_euler
 from scripts.demo_clip.feet import FLIGHT, UP, Foot, animate_foot
 from scripts.demo_clip.route import (
     FPS,
@@ -42,7 +42,7 @@ def animate() -> np.ndarray:
     stride = _smooth(np.sum((left.ankle - right.ankle) * ahead(HEADING), axis=1), 0.05) / 0.55
     weight = _smooth(right.swinging - left.swinging, 0.12)
 
-    positions = _pose(_trunk_angles(stride, weight) | _arm_angles(stride)).astype(np.float64)
+    positions = _pose(_trunk_angles(stride, weight) | _arm_angles(stride))
     sway = 0.028 * weight + 0.008 * _drift(0.21) + 0.03 * TURN_RATE * WALKING_SPEED
     positions += (PATH + sway[:, None] * leftward(HEADING))[:, None]
     positions -= (0.1 * _CROUCH[:, None] * ahead(HEADING))[:, None]
@@ -118,10 +118,10 @@ def _arm_angles(stride: np.ndarray) -> _Angles:
 
 
 def _pose(angles: _Angles) -> np.ndarray:
-    rotations = identity((len(_OFFSETS), len(TIMES)))
+    rotations = {}
     for name, (axes, degrees) in angles.items():
         radians = np.radians([np.broadcast_to(angle, TIMES.shape) for angle in degrees])
-        rotations[:, :, _joint(name)] = from_euler(axes, radians)
+        rotations[_joint(name)] = from_euler(axes, radians)
     offsets = np.repeat(_OFFSETS.T[..., None], len(TIMES), axis=2)
     return forward_kinematics(SKELETON.parents, offsets, rotations)
 

@@ -127,6 +127,12 @@ def test_a_csv_with_no_header_is_a_bare_array(tmp_path, walk):
     assert (clip.joint_names, clip.parents) == (walk.joint_names, walk.parents)
 
 
+@pytest.mark.parametrize(("step", "fps"), [(1, 30), (8, 125), (0.5, 2)])
+def test_a_time_column_may_count_frames_or_milliseconds(tmp_path, step, fps):
+    rows = "".join(f"{frame * step},1,2,3\n" for frame in range(9))
+    assert as_stored(tmp_path / "a.csv", "t,a_x,a_y,a_z\n" + rows).fps == fps
+
+
 def test_skipped_rows_become_gaps_and_keep_time_true(tmp_path):
     rows = "".join(f"{frame / 60:.3f},1,2,{frame}\n" for frame in range(50) if frame not in (7, 8))
     clip = as_stored(tmp_path / "a.csv", "time,a_x,a_y,a_z\n" + rows)
@@ -140,6 +146,7 @@ def test_skipped_rows_become_gaps_and_keep_time_true(tmp_path):
         (CSV.replace("1.5", "#DIV/0!"), "line 2: expected a number, found '#DIV/0!'"),
         (CSV.replace("0.04", "0.01"), "line 4: the time goes back"),
         (CSV.replace("1.5", "1,5"), "line 2: expected 7 values, found 8"),
+        (CSV.replace("0.06", "6000"), "line 5: the time leaps ahead"),
         ("a,b,c\n1,2,3\n", "Hips_x"),
         ("file,subject\nwalk.bvh,1\n", "no motion"),
         ("a_x,a_y,a_z\n", "no motion"),
