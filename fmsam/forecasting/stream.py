@@ -18,7 +18,7 @@ from fmsam.models.fmsam.network import FmsAm
 from fmsam.models.fmsam.outcomes import Slots
 from fmsam.models.network import Network
 from fmsam.motion.clip import Clip
-from fmsam.motion.mapping import JointMapping
+from fmsam.motion.mapping import JointMapping, MappingError
 from fmsam.motion.resampling import FRAME_TOLERANCE
 
 
@@ -48,6 +48,7 @@ class Stream:
             raise FmsamError("a stream needs a rate above 0, and one parent for each joint")
         self._network, self._task, self._device = network, task, device
         self._rig, self._memory, self._mapping = rig, memory, mapping
+        self._settled = False
         self._step = rig.fps / task.layout.fps
         self._history = (task.layout.observed - 1) * self._step
         self._reach = task.layout.horizon * self._step
@@ -74,6 +75,8 @@ class Stream:
         while self._number >= self._next_tick - FRAME_TOLERANCE:
             self._next_tick += self._step
         clip = replace(self._rig, positions=np.stack(self._tail))
+        if not self._settle_mapping(clip):
+            return None
         track, origin = self._task.track(clip, self._mapping), np.array([len(self._tail) - 1])
         self._write_completed(track)
         if not track.has_history(origin)[0]:
@@ -87,6 +90,20 @@ class Stream:
             np.arange(1, self._task.layout.horizon + 1) / self._task.layout.fps,
             track.reference.joint_names,
         )
+
+    def _settle_mapping(self, clip: Clip) -> bool:
+        """Choose the joints once. A joint that is not found may just not have been seen yet."""
+        if not self._settled:
+            try:
+                self._mapping = self._task.settled_mapping(clip, self._mapping)
+            except MappingError:
+                # Raises if the names would not do even with every joint in view.
+                self._task.settled_mapping(
+                    replace(clip, positions=np.nan_to_num(clip.positions)), self._mapping
+                )
+                return False
+            self._settled = True
+        return True
 
     def _future(self, frame: Frame, observed: Tensor, on_tick: bool) -> Tensor:
         network = self._network

@@ -11,6 +11,7 @@ from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS, BenchmarkSkele
 from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping
 from fmsam.motion.rigs.benchmark_rig import benchmark_rig
+from fmsam.motion.rigs.body import settled
 from fmsam.motion.rigs.pinning import Pinning, reference_for
 
 _VELOCITY_SECONDS = 0.1
@@ -41,6 +42,9 @@ class BenchmarkTask(Task):
         # Published figures include the windows that start on a T-pose.
         first_frame = 0 if clip.benchmark == self.name else clip.first_motion_frame
         return Track(poses, reference, self.layout, first_frame)
+
+    def settled_mapping(self, clip: Clip, mapping: JointMapping | None) -> JointMapping | None:
+        return None if benchmark_rig(self.name).is_rig_of(clip) else settled(clip, mapping)
 
     def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
         """These models know nothing of the root, so it goes on at its last ground velocity."""

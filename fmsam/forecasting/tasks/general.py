@@ -1,14 +1,15 @@
 """The general task: one true second ahead, through the room, for any humanoid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from fmsam.forecasting.tasks.cycles import with_cycle_repeated
 from fmsam.forecasting.tasks.ground_frame import GroundFrame
-from fmsam.forecasting.tasks.plausibility import made_plausible
+from fmsam.forecasting.tasks.plausibility import made_plausible, with_lengths_of
 from fmsam.forecasting.tasks.task import Frame, Task
 from fmsam.forecasting.tasks.track import Track
 from fmsam.forecasting.tasks.variation import vary_body
@@ -16,7 +17,7 @@ from fmsam.models.network import Layout
 from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping
 from fmsam.motion.rigs import joints
-from fmsam.motion.rigs.body import body_of
+from fmsam.motion.rigs.body import body_of, settled
 
 FPS = 30
 # A run across a capture room lasts about 1.3 s. With more history, none would show a whole future.
@@ -58,11 +59,24 @@ class GeneralTask(Task):
     def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
         return made_plausible(track.observed(origins), futures)
 
+    def placed(self, track: Track, origins: np.ndarray, motions: np.ndarray) -> np.ndarray:
+        return with_lengths_of(track.observed(origins)[:, -1:], motions)
+
+    def settled_mapping(self, clip: Clip, mapping: JointMapping | None) -> JointMapping:
+        return settled(clip, mapping)
+
     def frame_of(self, observed: Tensor) -> Frame:
-        legs = observed[:, :, :6].unflatten(2, (2, 3)).diff(dim=3)
+        legs = observed[:, :, joints.LEGS].unflatten(2, (2, 3)).diff(dim=3)
         leg_length = torch.linalg.vector_norm(legs, dim=-1).sum(dim=3).mean(dim=(1, 2))
         last = observed[:, -1]
         return GroundFrame(last[:, joints.MID_HIPS], _left_of(last), leg_length / _LEG_LENGTH)
+
+    def for_training(self, track: Track) -> Track:
+        motion = track.poses[track.first_frame :]
+        poses = with_cycle_repeated(motion, track.reference.fps, HORIZON / FPS)
+        if poses is motion:
+            return track
+        return Track(poses, replace(track.reference, positions=poses), self.layout)
 
     def vary(self, windows: Tensor) -> Tensor:
         return vary_body(windows, self.layout.observed)

@@ -19,12 +19,13 @@ class GroundFrame(Frame):
         self._size = size.clamp_min(1e-6)[:, None, None, None]
 
     def to_local(self, poses: Tensor) -> Tensor:
-        return _turned(poses - self._centre, self._cos, self._sin) / self._size
+        return turned(poses - self._centre, self._cos, self._sin) / self._size
 
     def to_track(self, poses: Tensor) -> Tensor:
-        return _turned(poses.float() * self._size, self._cos, -self._sin) + self._centre
+        return turned(poses.float() * self._size, self._cos, -self._sin) + self._centre
 
 
-def _turned(poses: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+def turned(poses: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """About Y, so that the direction (cos, 0, sin) becomes X."""
     x, y, z = poses.unbind(-1)
     return torch.stack([cos * x + sin * z, y, cos * z - sin * x], dim=-1)

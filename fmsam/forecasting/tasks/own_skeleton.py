@@ -48,8 +48,7 @@ class OwnSkeletonTask(Task):
     def track(self, clip: Clip, mapping: JointMapping | None = None) -> Track:
         sources, given = Sources(clip), mapping.sources if mapping else {}
         mapped = [given.get(joint) or (joint,) for joint in self.joint_names]
-        available = set(sources.names)
-        if missing := [name for names in mapped for name in names if name not in available]:
+        if missing := [name for names in mapped for name in names if name not in sources]:
             listed = ", ".join(missing[:12]) + (" and more" if len(missing) > 12 else "")
             raise MappingError(f"{clip.name}: it lacks joints of the model's skeleton: {listed}")
         poses = np.stack([sources.mean(names) for names in mapped], axis=1)

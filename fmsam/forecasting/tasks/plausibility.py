@@ -19,6 +19,8 @@ from fmsam.motion.rigs.joints import (
     RIGHT_SHOULDER,
 )
 
+_SPEED_FRAMES = 3
+_SPEED_GROWTH = 2  # No joint averages more than this many times the fastest one's last speed.
 _FIRST_STEP_GROWTH = 1.5  # The first step may be this many times the second, plus
 _FIRST_STEP_SLACK = 0.005  # metres.
 _FADE_FRAMES = 6
@@ -32,10 +34,20 @@ def made_plausible(observed: np.ndarray, futures: np.ndarray) -> np.ndarray:
     centre = observed[:, -1:, MID_HIPS, None]
     observed, futures = observed - centre, futures - centre
     last = observed[:, -1:]
-    poses = _with_lengths_of(last, _without_jump(last, futures))
+    poses = with_lengths_of(last, _without_jump(last, _within_reach(observed, futures)))
     lowest = poses[..., 1].min(axis=2)
     poses[..., 1] += np.maximum(_floor(observed)[:, None] - lowest, 0)[..., None]
     return poses + centre
+
+
+def _within_reach(observed: np.ndarray, futures: np.ndarray) -> np.ndarray:
+    """Nothing foretells a sudden start, so a body that hardly moves is not sent anywhere."""
+    last = observed[:, -1:]
+    speed = length(last - observed[:, -1 - _SPEED_FRAMES, None]).max(axis=2) / _SPEED_FRAMES
+    reach = _SPEED_GROWTH * speed * np.arange(1, futures.shape[1] + 1, dtype=np.float32)
+    moves = futures - last
+    share = np.minimum(reach / np.maximum(length(moves).max(axis=2), 1e-9), 1)
+    return last + share[..., None, None] * moves
 
 
 def _without_jump(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
@@ -46,7 +58,7 @@ def _without_jump(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
     return futures - unit(first) * np.maximum(excess, 0)[..., None] * fade[:, None, None]
 
 
-def _with_lengths_of(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
+def with_lengths_of(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
     """From the trunk outwards, aim each bone at where its end was forecast."""
     poses = futures.copy()
     for one, other, give in (

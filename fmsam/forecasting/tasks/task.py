@@ -44,6 +44,14 @@ class Task(ABC):
     def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
         """Turn futures from these clip frames into poses of `track.reference`'s joints."""
 
+    def placed(self, track: Track, origins: np.ndarray, motions: np.ndarray) -> np.ndarray:
+        """Like `restore`, for motion that is no forecast and so is not corrected as one."""
+        return self.restore(track, origins, motions)
+
+    def settled_mapping(self, clip: Clip, mapping: JointMapping | None) -> JointMapping | None:
+        """A mapping with which `track` treats other frames of the recording as it does these."""
+        return mapping
+
     @property
     def scored_joints(self) -> slice:
         """The joints of `track.reference` that errors are reported on."""
@@ -52,6 +60,10 @@ class Task(ABC):
     def frame_of(self, observed: Tensor) -> Frame:
         """Runs inside a captured training step: see `Network` for what that rules out."""
         return Frame()
+
+    def for_training(self, track: Track) -> Track:
+        """The track with whatever made-up frames help to learn from it. Never score on these."""
+        return track
 
     def vary(self, windows: Tensor) -> Tensor:
         """Randomly vary training windows (observed frames first), before `frame_of`.

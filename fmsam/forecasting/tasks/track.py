@@ -32,15 +32,19 @@ class Track:
     @cached_property
     def origins(self) -> np.ndarray:
         """The clip frames from which a forecast can be made, about one per task frame."""
-        history = (self.layout.observed - 1) * self.step
-        ticks = np.arange(self.first_frame + history, len(self.poses) - 0.5, self.step)
+        ticks = np.arange(self.first_frame + self._history, len(self.poses) - 0.5, self.step)
         frames = np.unique(np.ceil(ticks - FRAME_TOLERANCE).astype(np.int64))
         frames = frames[frames < len(self.poses)]
+        return frames[self.has_history(frames)]
+
+    def has_history(self, frames: np.ndarray) -> np.ndarray:
+        """Whether each frame ends a whole observed span, with no gap too long to bridge."""
+        starts = np.floor(frames - self._history + FRAME_TOLERANCE).astype(np.int64)
+        inside = starts >= self.first_frame
         if self._bridges is None:
-            return frames
+            return inside
         lost_before = np.r_[0, self._bridges.lost.cumsum()]
-        starts = np.floor(frames - history + FRAME_TOLERANCE).astype(np.int64)
-        return frames[lost_before[frames + 1] == lost_before[starts]]
+        return inside & (lost_before[frames + 1] == lost_before[np.maximum(starts, 0)])
 
     def observed(self, origins: np.ndarray) -> np.ndarray:
         """Finite poses (origins, observed, joints, 3), made from no frame after the origin."""
@@ -60,6 +64,10 @@ class Track:
     ) -> np.ndarray:
         frames = origins[:, None] + np.arange(1 - self.layout.observed, 1) * self.step
         return bridges.poses_at(frames, origins) if bridges else poses_at(poses, frames)
+
+    @property
+    def _history(self) -> float:
+        return (self.layout.observed - 1) * self.step
 
     @cached_property
     def _bridges(self) -> Bridges | None:

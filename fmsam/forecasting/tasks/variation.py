@@ -10,14 +10,26 @@ import math
 import torch
 from torch import Tensor
 
-from fmsam.motion.rigs.joints import HEAD, HIPS, LIMBS, MID_HIPS, MID_SHOULDERS, SHOULDERS
+from fmsam.forecasting.tasks.ground_frame import turned
+from fmsam.motion.rigs.joints import (
+    ARMS,
+    HEAD,
+    HIPS,
+    LEFT_SHOULDER,
+    LEGS,
+    LIMBS,
+    MID_HIPS,
+    MID_SHOULDERS,
+    RIGHT_SHOULDER,
+    SHOULDERS,
+)
 
 
 class _Dice:
     """Random numbers (batch, 1, 1, 1): one for each window."""
 
     def __init__(self, windows: Tensor) -> None:
-        self._rolls = iter(torch.rand(24, len(windows), 1, 1, 1, device=windows.device))
+        self._rolls = iter(torch.rand(32, len(windows), 1, 1, 1, device=windows.device))
 
     def chance(self, share: float) -> Tensor:
         return next(self._rolls) < share
@@ -37,6 +49,7 @@ def vary_body(windows: Tensor, observed: int) -> Tensor:
     """Vary (batch, frames, 15, 3) windows, and move them to the origin."""
     dice = _Dice(windows)
     windows = windows - windows[:, observed - 1 : observed, MID_HIPS, None]
+    windows = _with_borrowed_arms(windows, dice)
     windows = _retimed(windows, observed, dice)
     windows = _calmed(windows, observed, dice)
     windows = _on_the_spot(windows, dice)
@@ -63,6 +76,19 @@ def _from_origin(windows: Tensor, observed: int) -> Tensor:
     return (torch.arange(windows.shape[1], device=windows.device) - (observed - 1))[:, None, None]
 
 
+def _with_borrowed_arms(windows: Tensor, dice: _Dice) -> Tensor:
+    """Take an arm or two from the next window: people do anything with their arms as they walk."""
+    across = windows[:, :, LEFT_SHOULDER] - windows[:, :, RIGHT_SHOULDER]
+    heading = torch.atan2(across[..., 2], across[..., 0])[..., None, None]
+    turn = heading.roll(1, dims=0) - heading
+    arms = windows[:, :, ARMS].unflatten(2, (2, 3))
+    own = arms - arms[:, :, :, :1]
+    change = turned(own.roll(1, dims=0), turn.cos(), turn.sin()) - own
+    chosen = dice.chance(0.3) & torch.cat([dice.chance(0.7), dice.chance(0.7)], dim=2)
+    arms = (arms + change * chosen[..., None]).flatten(2, 3)
+    return torch.cat([windows[:, :, LEGS], arms, windows[:, :, HEAD:]], dim=2)
+
+
 def _retimed(windows: Tensor, observed: int, dice: _Dice) -> Tensor:
     """Only ever slower, so that no frame comes from beyond what was recorded."""
     speed = dice.sometimes(0.3, 0.6, 1) * dice.sometimes(0.05, 0.2, 1)
@@ -71,7 +97,9 @@ def _retimed(windows: Tensor, observed: int, dice: _Dice) -> Tensor:
 
 def _calmed(windows: Tensor, observed: int, dice: _Dice) -> Tensor:
     """Smaller movements about the last pose, down to stillness."""
-    return torch.lerp(windows[:, observed - 1 : observed], windows, dice.sometimes(0.1, 0.01, 0.7))
+    return torch.lerp(
+        windows[:, observed - 1 : observed], windows, dice.sometimes(0.12, 0.005, 0.7)
+    )
 
 
 def _on_the_spot(windows: Tensor, dice: _Dice) -> Tensor:

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS
+from fmsam.motion.clip import Clip
 from fmsam.motion.rigs.body import derive_trunk
 from fmsam.motion.rigs.geometry import axes, length, unit
 from fmsam.motion.rigs.joints import (
@@ -39,6 +40,9 @@ class BenchmarkRig:
         offsets = np.array(self.skeleton.offsets, np.float32) * self.skeleton.metres_per_unit
         self.lengths = length(offsets)
         self.rest = self.paths @ offsets
+
+    def is_rig_of(self, clip: Clip) -> bool:
+        return tuple(clip.joint_names) == self.joint_names
 
     def bones(self, poses: np.ndarray) -> np.ndarray:
         return poses - poses[..., self.parents, :]

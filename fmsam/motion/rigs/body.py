@@ -31,27 +31,35 @@ def source_names(clip: Clip) -> tuple[str, ...]:
 
 
 def completed(clip: Clip, mapping: JointMapping | None = None) -> JointMapping:
-    """The automatic mapping, with the joints that `mapping` lists taken from there."""
-    return JointMapping(propose_mapping(clip).sources | (mapping.sources if mapping else {}))
+    """Every model joint's sources: from `mapping` if it lists the joint, else automatic."""
+    given = mapping.sources if mapping else {}
+    found = {} if given.keys() >= set(MAPPED_JOINTS) else propose_mapping(clip).sources
+    return JointMapping(dict.fromkeys(MAPPED_JOINTS, ()) | found | given)
 
 
 def mapping_problems(clip: Clip, mapping: JointMapping | None = None) -> list[str]:
     """Why the clip cannot be forecast with this mapping; empty if it can."""
-    return _problems(completed(clip, mapping).sources, source_names(clip))
+    return _problems(completed(clip, mapping).sources, Sources(clip))
+
+
+def settled(clip: Clip, mapping: JointMapping | None = None) -> JointMapping:
+    """The completed mapping, if it is usable."""
+    mapping = completed(clip, mapping)
+    if problems := mapping_problems(clip, mapping):
+        advice = "Name the joints in the viewer's mapping editor, or start from `fmsam map`"
+        raise MappingError(f"{clip.name}: {'; '.join(problems)}. {advice}")
+    return mapping
 
 
 def body_of(clip: Clip, mapping: JointMapping | None = None) -> Clip:
     """The clip on `BODY_JOINTS`, in its own frame and size. Its own joints keep their names."""
-    sources, mapped = Sources(clip), completed(clip, mapping).sources
-    if problems := _problems(mapped, sources.names):
-        advice = "Name the joints in the viewer's mapping editor, or start from `fmsam map`"
-        raise MappingError(f"{clip.name}: {'; '.join(problems)}. {advice}")
+    sources, mapped = Sources(clip), settled(clip, mapping).sources
     poses = np.empty((len(clip.positions), len(BODY_JOINTS), 3), np.float32)
     for number, joint in enumerate(MAPPED_JOINTS):
-        if mapped.get(joint):
+        if mapped[joint]:
             poses[:, number] = sources.mean(mapped[joint])
     derive_trunk(poses)
-    if not mapped.get("Head"):
+    if not mapped["Head"]:
         trunk = poses[:, MID_SHOULDERS] - poses[:, MID_HIPS]
         poses[:, HEAD] = poses[:, MID_SHOULDERS] + _NECK_TO_TRUNK * trunk
     names = _own_names(mapped, clip.joint_names)
@@ -75,13 +83,13 @@ def is_humanoid(clip: Clip) -> bool:
     return bool(np.mean((abs(trunk) < 0.5) & (legs > 0.5)) < 0.8)
 
 
-def _problems(mapped: dict[str, tuple[str, ...]], available: tuple[str, ...]) -> list[str]:
+def _problems(mapped: dict[str, tuple[str, ...]], available: Sources) -> list[str]:
     used = [frozenset(names) for names in mapped.values()]
     named = dict.fromkeys(name for names in mapped.values() for name in names)
     faults = {
         "models have no joint called": [joint for joint in mapped if joint not in MAPPED_JOINTS],
         "the clip has no joint called": [name for name in named if name not in available],
-        "nothing is mapped to": [joint for joint in LIMB_JOINTS if not mapped.get(joint)],
+        "nothing is mapped to": [joint for joint in LIMB_JOINTS if not mapped[joint]],
         "one point is mapped to several of": [
             joint for joint, names in mapped.items() if names and used.count(frozenset(names)) > 1
         ],

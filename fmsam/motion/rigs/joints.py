@@ -13,7 +13,7 @@ BODY_JOINTS = (*MAPPED_JOINTS, "MidHips", "MidShoulders")
 HEAD, MID_HIPS, MID_SHOULDERS = 12, 13, 14
 BODY_PARENTS = (13, 0, 1, 13, 3, 4, 14, 6, 7, 14, 9, 10, 14, -1, 13)
 
-LIMBS = slice(0, 12)
+LIMBS, LEGS, ARMS = slice(0, 12), slice(0, 6), slice(6, 12)
 HIPS, KNEES, ANKLES = slice(0, 6, 3), slice(1, 6, 3), slice(2, 6, 3)
 SHOULDERS = slice(6, 12, 3)
 LEFT_HIP, RIGHT_HIP, LEFT_SHOULDER, RIGHT_SHOULDER = 0, 3, 6, 9

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _FILLERS = {"bend", "bind", "bone", "jnt", "joint", "study"}
@@ -33,6 +34,12 @@ class NameIndex:
             if all(key in self._names for key in keys):
                 return tuple(self._names[key] for key in keys)
         return ()
+
+
+@lru_cache(maxsize=16)
+def index_of(names: tuple[str, ...]) -> NameIndex:
+    """A folder's clips, and a stream's frames, ask about the same names again and again."""
+    return NameIndex(names)
 
 
 def words_of(name: str) -> list[str]:

@@ -27,7 +27,7 @@ def pinned(clip: Clip, benchmark: str, mapping: JointMapping | None = None) -> C
 
 def reference_for(rig: BenchmarkRig, clip: Clip, mapping: JointMapping | None) -> Clip:
     """The clip itself if it has the rig's joints, else the figure that any humanoid has."""
-    if tuple(clip.joint_names) == rig.joint_names:
+    if rig.is_rig_of(clip):
         return clip
     return replace(body_of(clip, mapping), root_rotations=None)
 
@@ -38,7 +38,7 @@ class Pinning:
     def __init__(self, rig: BenchmarkRig, reference: Clip) -> None:
         self._rig = rig
         self._reference = reference
-        self._same_joints = tuple(reference.joint_names) == rig.joint_names
+        self._same_joints = rig.is_rig_of(reference)
 
     def poses(self, joints: list[int] | slice) -> np.ndarray:
         """The whole clip, pinned, on some of the rig's joints."""

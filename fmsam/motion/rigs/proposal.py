@@ -18,7 +18,7 @@ from fmsam.motion.rigs.joints import (
     SIDES,
     opposite,
 )
-from fmsam.motion.rigs.names import NameIndex
+from fmsam.motion.rigs.names import NameIndex, index_of
 from fmsam.motion.rigs.shape import find_limbs, looks_like_limbs
 from fmsam.motion.rigs.sources import Sources
 
@@ -31,7 +31,7 @@ _SURELY_MIRRORED = 0.1
 def propose_mapping(clip: Clip) -> JointMapping:
     """The joints that could be recognised. Those that could not are left out."""
     sources, frame = Sources(clip), _first_pose(clip)
-    indices = [NameIndex(names) for names in sources.subjects] or [NameIndex(())]
+    indices = [index_of(names) for names in sources.subjects() or [()]]
     index = max(indices, key=lambda index: len(_by_name(index)))
     found, margin = _by_name(index), _SURELY_MIRRORED
     if not _has_limbs(found, sources, frame) and (limbs := find_limbs(clip, clip.positions[frame])):

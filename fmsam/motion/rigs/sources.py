@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from fmsam.motion.clip import Clip
 from fmsam.motion.rigs import vocabulary
 from fmsam.motion.rigs.geometry import length, unit
 from fmsam.motion.rigs.joints import SIDES
-from fmsam.motion.rigs.names import NameIndex
+from fmsam.motion.rigs.names import NameIndex, index_of
 
 # From the midpoint of the front pelvis markers, in their distance apart (Bell and Brand's figures,
 # as Visual3D documents them).
@@ -18,20 +20,19 @@ _HIP_OUTWARD, _HIP_DOWN, _HIP_BACK = 0.36, 0.30, 0.19
 
 class Sources:
     def __init__(self, clip: Clip) -> None:
-        self._positions = clip.positions
+        self._clip = clip
         self._numbers = {name: number for number, name in enumerate(clip.joint_names)}
-        self._hip_markers: dict[str, tuple[str, ...]] = {}
-        # Markers of several subjects, or of a prop, share a file under "Subject:" prefixes.
-        subjects = defaultdict(list)
-        for name in _ever_seen(clip):
-            subjects["".join(name.rpartition(":")[:2])].append(name)
-        self.subjects = [
-            names + self._add_hips(prefix, names) for prefix, names in subjects.items()
-        ]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._numbers or name in self._hip_markers
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self._numbers, *self._hip_markers)
+        return tuple(self._numbers | self._hip_markers)
+
+    def subjects(self) -> list[tuple[str, ...]]:
+        """The points that are ever seen, apart for each subject or prop."""
+        return list(_by_subject([*self._seen, *self._hip_markers]).values())
 
     def mean(self, names: Sequence[str], frames: slice | int = slice(None)) -> np.ndarray:
         """The mean position (..., 3) of some of `names`."""
@@ -40,7 +41,7 @@ class Sources:
 
     def _position(self, name: str, frames: slice | int) -> np.ndarray:
         if name in self._numbers:
-            return self._positions[frames, self._numbers[name]]
+            return self._clip.positions[frames, self._numbers[name]]
         side, left_name, right_name, *back = self._hip_markers[name]
         left, right = self._position(left_name, frames), self._position(right_name, frames)
         front, across = (left + right) / 2, left - right
@@ -49,25 +50,39 @@ class Sources:
         outward = across if side == "Left" else -across
         return front + _HIP_OUTWARD * outward - _HIP_DOWN * up - _HIP_BACK * forward
 
-    def _add_hips(self, prefix: str, names: list[str]) -> list[str]:
-        index = NameIndex(names)
-        front, back = (
-            index.find(recipes, "Left") + index.find(recipes, "Right")
-            for recipes in (vocabulary.PELVIS_FRONT, vocabulary.PELVIS_BACK)
-        )
-        back = back if len(back) == 2 else index.find(vocabulary.SACRUM)
-        if len(front) < 2 or not back:
-            return []
-        centres = {f"{prefix}{side} hip centre": (side, *front, *back) for side in SIDES}
-        added = [name for name in centres if name not in self._numbers]
-        self._hip_markers |= {name: centres[name] for name in added}
-        return added
+    @cached_property
+    def _seen(self) -> list[str]:
+        """Markers that were only worn for calibration stay in the file, empty."""
+        heights = self._clip.positions[:, :, 1]
+        seen = np.isfinite(heights[:1]).any(axis=0)
+        if not seen.all():
+            seen = np.isfinite(heights).any(axis=0)
+        return list(compress(self._clip.joint_names, seen))
+
+    @cached_property
+    def _hip_markers(self) -> dict[str, tuple[str, ...]]:
+        """For each hip centre its side, the two front markers, and the back ones."""
+        return {
+            f"{prefix}{side} hip centre": (side, *markers)
+            for names in (self._clip.joint_names, self._seen)  # Those that are seen prevail.
+            for prefix, own in _by_subject(names).items()
+            if (markers := _pelvis_markers(index_of(own)))
+            for side in SIDES
+        }
 
 
-def _ever_seen(clip: Clip) -> list[str]:
-    """Markers that were only worn for calibration stay in the file, empty."""
-    heights = clip.positions[:, :, 1]
-    seen = np.isfinite(heights[0])
-    if not seen.all():
-        seen = np.isfinite(heights).any(axis=0)
-    return [name for name, present in zip(clip.joint_names, seen, strict=True) if present]
+def _by_subject(names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """Several subjects share a file under "Subject:" prefixes."""
+    subjects = defaultdict(list)
+    for name in names:
+        subjects[name[: name.rfind(":") + 1]].append(name)
+    return {prefix: tuple(own) for prefix, own in subjects.items()}
+
+
+def _pelvis_markers(index: NameIndex) -> tuple[str, ...]:
+    front, back = (
+        index.find(recipes, "Left") + index.find(recipes, "Right")
+        for recipes in (vocabulary.PELVIS_FRONT, vocabulary.PELVIS_BACK)
+    )
+    back = back if len(back) == 2 else index.find(vocabulary.SACRUM)
+    return front + back if len(front) == 2 and back else ()
