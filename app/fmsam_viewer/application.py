@@ -1,0 +1,58 @@
+"""Starting Qt and the window."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QSurfaceFormat
+from PySide6.QtWidgets import QApplication
+
+from fmsam.formats.demo import demo_clip_path
+from fmsam_viewer.look.icons import application_icon
+from fmsam_viewer.preferences import Preferences
+from fmsam_viewer.screenshot import take_screenshot
+from fmsam_viewer.widgets.stage_view import surface_format
+from fmsam_viewer.window import Window
+
+_DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+_NO_DISPLAY = (
+    "fmsam-viewer: there is no display. Run it under `xvfb-run -a`, "
+    "or use `fmsam export`, which needs none."
+)
+
+
+def start_qt() -> QApplication:
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+    QSurfaceFormat.setDefaultFormat(surface_format())
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+    application = QApplication(["fmsam-viewer"])
+    application.setStyle("Fusion")  # the one style that follows a palette on every system
+    application.setWindowIcon(application_icon())
+    return application
+
+
+def open_window(preferences: Preferences, paths: Sequence[Path], models: Sequence[str]) -> Window:
+    window = Window(preferences)
+    for model in models:
+        window.session.models.add(model)
+    window.show()
+    window.files.open(paths or [demo_clip_path()])
+    return window
+
+
+def run(paths: Sequence[Path], models: Sequence[str], screenshot: Path | None) -> int | str:
+    """The exit code, or a message in its place."""
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAYS)):
+        return _NO_DISPLAY  # Qt would abort.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler waits for Qt to return.
+    application = start_qt()
+    window = open_window(Preferences(), paths, models)
+    if screenshot is None:
+        return application.exec()
+    problems = take_screenshot(window, screenshot)
+    window.shut_down()
+    return "\n".join(f"fmsam-viewer: {problem}" for problem in problems) or 0

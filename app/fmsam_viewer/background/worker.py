@@ -1,0 +1,110 @@
+"""A process that runs calls one after another, and answers on the caller's thread."""
+
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from fmsam_viewer.background.child import send
+
+Post = Callable[[Callable[[], None]], None]  # Runs a callback on the thread that owns the state.
+
+# -P keeps the user's own files in the working folder from shadowing a module.
+PYTHON = (sys.executable, "-P")
+_SERVE = "from fmsam_viewer.background.child import serve; serve()"
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    function: Callable[..., Any]  # importable by name
+    arguments: tuple
+    done: Callable[[Any], None]
+    failed: Callable[[str], None]
+    progress: Callable[[float], None] | None = None
+    died: Callable[[str], None] | None = None  # in place of `failed`, if the process is gone
+
+
+class Worker:
+    """The process starts with the first call, and again after it dies or is cancelled.
+
+    Unlike a process pool's, it can be stopped mid-call and it ends when the viewer does.
+    """
+
+    def __init__(self, post: Post) -> None:
+        self._post = post
+        self._thread = ThreadPoolExecutor(1, "fmsam-worker")
+        self._pending: set[Call] = set()
+        self._starting = threading.Lock()
+        self.process: subprocess.Popen | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._pending)
+
+    def submit(self, call: Call) -> None:
+        self._pending.add(call)
+        self._thread.submit(self._exchange, call)
+
+    def forget(self, call: Call) -> None:
+        """Skip a call that has not begun, and ignore the answer of one that has."""
+        self._pending.discard(call)
+
+    def cancel(self) -> None:
+        """Forget every call and end the process."""
+        with self._starting:
+            self._pending.clear()
+            process, self.process = self.process, None
+        if process:
+            process.kill()
+            self._thread.submit(_bury, process)
+
+    def close(self) -> None:
+        self.cancel()
+        self._thread.shutdown()
+
+    def _exchange(self, call: Call) -> None:
+        try:
+            with self._starting:
+                if call not in self._pending:
+                    return
+                process = self.process = self.process or _start()
+        except OSError as error:
+            self._answer(call, call.failed, f"cannot start a background process: {error}")
+            return
+        assert process.stdout
+        try:
+            send(process.stdin, (call.function, call.arguments))
+            while (reply := pickle.load(process.stdout))[0] == "progress":
+                self._answer(call, call.progress, reply[1], last=False)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            with self._starting:
+                self.process = None
+            reason = f"the background process stopped (exit code {_bury(process)})"
+            self._answer(call, call.died or call.failed, reason)
+        else:
+            self._answer(call, call.done if reply[0] == "done" else call.failed, reply[1])
+
+    def _answer(self, call: Call, callback: Any, value: object, last: bool = True) -> None:
+        self._post(partial(self._deliver, call, callback, value, last))
+
+    def _deliver(self, call: Call, callback: Any, value: object, last: bool) -> None:
+        if call in self._pending:
+            if last:
+                self._pending.remove(call)
+            callback(value)
+
+
+def _start() -> subprocess.Popen:
+    return subprocess.Popen([*PYTHON, "-c", _SERVE], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def _bury(process: subprocess.Popen) -> int:
+    with suppress(OSError), process:  # Leaving the block closes the pipes.
+        process.kill()
+    return process.wait()

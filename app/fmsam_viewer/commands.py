@@ -1,0 +1,211 @@
+"""Every command. The menus, shortcuts, buttons and the help list all come from this table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from fmsam.formats.demo import demo_clip_path
+from fmsam.rendering.camera import PRESETS
+from fmsam_viewer.dialogs.about import show_about
+from fmsam_viewer.state.cursor import MODES
+from fmsam_viewer.state.runs import Run, Runs
+from fmsam_viewer.state.session import Session
+
+if TYPE_CHECKING:
+    from fmsam_viewer.window import Window
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    text: str
+    run: Callable[["Window"], object]
+    keys: str = ""  # shortcuts, with spaces between them
+    icon: str = ""
+    checked: Callable[[Session], bool] | None = None
+    enabled: Callable[[Session], bool] | None = None
+
+
+def _has_clip(session: Session) -> bool:
+    return session.clips.current is not None
+
+
+def _option(name: str, text: str, keys: str, icon: str = "") -> Command:
+    """Turns one of the view options on and off."""
+
+    def is_on(session: Session) -> bool:
+        return getattr(session.view, name)
+
+    return Command(
+        name, text, lambda w: w.session.set_view(**{name: not is_on(w.session)}), keys, icon, is_on
+    )
+
+
+def _choice(name: str, text: str, keys: str, option: str, icon: str = "") -> Command:
+    """Gives a view option the value `name`."""
+
+    def is_chosen(session: Session) -> bool:
+        return getattr(session.view, option) == name
+
+    return Command(
+        name, text, lambda w: w.session.set_view(**{option: name}), keys, icon, is_chosen
+    )
+
+
+def _play_mode(mode: Any, keys: str) -> Command:
+    def is_chosen(session: Session) -> bool:
+        return session.cursor.playback.mode == mode
+
+    return Command(
+        mode, MODES[mode], lambda w: w.session.cursor.set_mode(mode), keys, "", is_chosen
+    )
+
+
+def _memory(mode: Any, text: str) -> Command:
+    def choose(window: "Window") -> None:
+        window.session.models.memory = mode
+
+    return Command(f"memory_{mode}", text, choose, checked=lambda s: s.models.memory == mode)
+
+
+def _cursor(
+    name: str, text: str, keys: str, move: Callable[[Any], object], icon: str = ""
+) -> Command:
+    return Command(name, text, lambda w: move(w.session.cursor), keys, icon, enabled=_has_clip)
+
+
+def _preset(name: str, keys: str) -> Command:
+    def look(window: "Window") -> None:
+        window.session.camera = window.session.camera.preset(name)
+
+    return Command(f"look_{name}", f"{name.title()} view", look, keys)
+
+
+def _on_run(
+    name: str, text: str, act: Callable[[Runs, Run], None], can: Callable[[Run], bool]
+) -> Command:
+    def run(window: "Window") -> None:
+        assert window.session.runs.selected
+        act(window.session.runs, window.session.runs.selected)
+
+    return Command(
+        name, text, run, enabled=lambda s: bool(s.runs.selected and can(s.runs.selected))
+    )
+
+
+def _toggle_orthographic(window: "Window") -> None:
+    camera = window.session.camera
+    window.session.camera = replace(camera, orthographic=not camera.orthographic)
+
+
+RECENT = "recent"  # Where the lists of recent files and of panels go.
+PANEL_LIST = "panels"
+LINE = "-"
+
+# fmt: off
+MENUS: dict[str, list[Command | str]] = {
+    "&File": [
+        Command("open_clips", "Open clips…", lambda w: w.files.choose_clips(), "Ctrl+O"),
+        Command("open_data_set", "Open a data set…", lambda w: w.files.choose_data_set(), "Ctrl+D"),
+        Command("open_demo", "Open the demo clip", lambda w: w.files.open([demo_clip_path()])),
+        Command("download", "Download the CMU clips…", lambda w: w.files.download()),
+        RECENT,
+        LINE,
+        Command("open_workspace", "Open a workspace…", lambda w: w.files.choose_workspace(),
+                "Ctrl+Shift+O"),
+        Command("save_workspace", "Save the workspace", lambda w: w.files.save_workspace(),
+                "Ctrl+S"),
+        Command("save_workspace_as", "Save the workspace as…",
+                lambda w: w.files.save_workspace(rename=True), "Ctrl+Shift+S"),
+        LINE,
+        Command("export", "Export a video or figure…", lambda w: w.export(), "Ctrl+E", "export",
+                enabled=_has_clip),
+        Command("save_results", "Save the results…", lambda w: w.files.save_results(),
+                enabled=lambda s: s.data_set.scoreboard is not None),
+        LINE,
+        Command("quit", "Quit", lambda w: w.close(), "Ctrl+Q"),
+    ],
+    "&Clip": [
+        Command("adjust_clip", "Unit, up axis and rate…", lambda w: w.adjust_clip(), "Ctrl+U",
+                enabled=_has_clip),
+        Command("map_joints", "Map joints…", lambda w: w.map_joints(), "Ctrl+J", enabled=_has_clip),
+        LINE,
+        Command("close_clip", "Close the clip", lambda w: w.session.clips.close(), "Ctrl+W",
+                enabled=lambda s: bool(s.clips.entries)),
+    ],
+    "&Models": [
+        Command("add_model", "Add a model…", lambda w: w.files.choose_model(), "Ctrl+L"),
+        Command("show_results", "Score on a data set…", lambda w: w.docks.reveal("Results")),
+        LINE,
+        _memory("online", "Memory online"),
+        _memory("frozen", "Memory frozen"),
+        _memory("off", "Memory off"),
+    ],
+    "&Play": [
+        Command("play", "Play or pause", lambda w: w.session.cursor.toggle(), "Space", "play",
+                enabled=_has_clip),
+        _cursor("back", "Back one frame", "Left ,", lambda c: c.step(-1), "back"),
+        _cursor("forward", "Forward one frame", "Right .", lambda c: c.step(1), "forward"),
+        _cursor("back_ten", "Back ten frames", "Shift+Left < Shift+,", lambda c: c.step(-10)),
+        _cursor("forward_ten", "Forward ten frames", "Shift+Right > Shift+.", lambda c: c.step(10)),
+        _cursor("earlier", "Earlier origin", "[", lambda c: c.step_origin(-1)),
+        _cursor("later", "Later origin", "]", lambda c: c.step_origin(1)),
+        _cursor("start", "Go to the start", "Home", lambda c: c.go_to_edge(end=False), "start"),
+        _cursor("end", "Go to the end", "End", lambda c: c.go_to_edge(end=True), "end"),
+        LINE,
+        _play_mode("replay", "R"),
+        _play_mode("chain", "C"),
+        _play_mode("lead", "L"),
+        LINE,
+        _cursor("slower", "Slower", "-", lambda c: c.shift_speed(-1)),
+        _cursor("faster", "Faster", "+ =", lambda c: c.shift_speed(1)),
+        _cursor("loop_from", "Loop from here", "I", lambda c: c.set_loop(start=c.playback.time)),
+        _cursor("loop_to", "Loop up to here", "O", lambda c: c.set_loop(end=c.playback.time)),
+        _cursor("loop_all", "Loop the whole clip", "X", lambda c: c.clear_loop()),
+    ],
+    "&View": [
+        _choice("grid", "Side by side", "S", "arrangement", "grid"),
+        _choice("overlay", "Overlaid", "V", "arrangement", "overlay"),
+        LINE,
+        _option("ghosts", "Ghosts", "G", "ghosts"),
+        _option("trails", "Trails", "T", "trails"),
+        _option("error_colors", "Colour joints by error", "E", "heat"),
+        _option("labels", "Labels", ""),
+        _option("floor", "Floor", ""),
+        LINE,
+        Command("follow", "Follow the figure", lambda w: w.session.toggle_following(), "A",
+                "follow", lambda s: s.camera.anchor is None),
+        Command("orthographic", "Orthographic", _toggle_orthographic, "P", "cube",
+                lambda s: s.camera.orthographic),
+        Command("frame", "Frame the figure", lambda w: w.session.frame(), "F", "frame"),
+        *(_preset(name, str(number)) for number, name in enumerate(PRESETS, start=1)),
+        LINE,
+        Command("deselect", "Deselect", lambda w: w.session.deselect(), "Esc"),
+    ],
+    "&Train": [
+        Command("new_run", "New run…", lambda w: w.new_run(), "Ctrl+N"),
+        Command("open_run", "Open a run folder…", lambda w: w.files.choose_run()),
+        LINE,
+        _on_run("watch_run", "Watch its latest checkpoint", Runs.show_checkpoint,
+                lambda run: run.report.checkpoint_stamp is not None),
+        _on_run("stop_run", "Stop the run", Runs.stop, lambda run: run.can_stop),
+        _on_run("resume_run", "Resume the run", Runs.resume, lambda run: run.can_resume),
+    ],
+    "&Window": [
+        PANEL_LIST,
+        LINE,
+        Command("reset_layout", "Reset the layout", lambda w: w.docks.reset()),
+        LINE,
+        _choice("dark", "Dark theme", "", "theme"),
+        _choice("light", "Light theme", "", "theme"),
+    ],
+    "&Help": [
+        Command("shortcuts", "Keys and mouse", lambda w: w.show_shortcuts(), "F1 ?"),
+        Command("about", "About", show_about),
+    ],
+}
+# fmt: on
+
+COMMANDS = {
+    item.name: item for menu in MENUS.values() for item in menu if isinstance(item, Command)
+}

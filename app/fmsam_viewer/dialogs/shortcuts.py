@@ -1,0 +1,45 @@
+"""The list of keys, made from the table of commands, and what the mouse does."""
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from fmsam_viewer.commands import MENUS, Command
+from fmsam_viewer.dialogs.dialog import Dialog
+from fmsam_viewer.widgets.basics import Label, column, row
+
+_MOUSE = {
+    "Left drag": "Orbit",
+    "Right or middle drag": "Pan",
+    "Wheel": "Zoom the view, or a plot",
+    "Click a joint": "Plot only its error",
+    "Click a plot": "Move the cursor, or pick a slot",
+    "Shift-drag the timeline": "Set the loop",
+}
+_COLUMNS = (("Mouse", "File", "Clip", "Models", "Train", "Help"), ("Play",), ("View",))
+
+
+class ShortcutsDialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__("Keys and mouse", parent)
+        sections = {"Mouse": _MOUSE} | {t.lstrip("&"): _keys(items) for t, items in MENUS.items()}
+        columns = []
+        for titles in _COLUMNS:
+            form = QFormLayout(horizontalSpacing=14, verticalSpacing=3)
+            for title in titles:
+                if title in ("Mouse", "File", "Play", "View"):
+                    form.addRow(Label(title, "strong"))
+                for keys, text in sections[title].items():
+                    form.addRow(Label(keys, "faint"), Label(text))
+            columns.append(column(form, None))
+        self.lay_out(row(*columns, spacing=32))
+
+
+def _keys(items: list[Command | str]) -> dict[str, str]:
+    native = QKeySequence.SequenceFormat.NativeText
+    return {
+        "  or  ".join(
+            QKeySequence(key).toString(native) for key in item.keys.split()[:2]
+        ): item.text
+        for item in items
+        if isinstance(item, Command) and item.keys
+    }

@@ -1,0 +1,132 @@
+"""The settings of a new run, and the command that they amount to."""
+
+import re
+import shlex
+import sys
+from itertools import count
+from os.path import expanduser
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
+
+from fmsam.errors import FmsamError
+from fmsam.forecasting.loading import bundled_checkpoints
+from fmsam.models.architectures import REFERENCES, architecture_names
+from fmsam.training.settings import TASKS, TrainSettings
+from fmsam_viewer.dialogs.dialog import Dialog
+from fmsam_viewer.state.session import Session
+from fmsam_viewer.widgets.basics import Choice, Label, button, column, row
+
+OUR_READINGS = ("ga-min", "pk-gcn", "dpnet", "danet")
+_USUAL_SECONDS = 300
+_DEVICES = {"The best one present": "auto", "CPU": "cpu", "CUDA": "cuda"}
+_PRESETS = {"Default": "default", "The paper's recipe": "paper"}
+_TASKS = {"general": "General: one second, any rig", "cmu": "CMU benchmark", "h36m": "Human3.6M"}
+
+
+def shell_command(words: list[str], platform: str = sys.platform) -> str:
+    """For a POSIX shell or, on Windows, PowerShell. No name is ever taken as syntax."""
+    if platform != "win32":
+        return shlex.join(words)
+    doubled = (re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) for word in words)
+    return " ".join(w if re.fullmatch(r"[\w./:\\-]+", w) else f"'{w}'" for w in doubled)
+
+
+class TrainingForm(Dialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__("New run", parent)
+        self._session = session
+        self.data = QLineEdit(
+            str(session.data_set.folder or ""), placeholderText="A folder of clips"
+        )
+        self.task = Choice({_TASKS.get(task, task): task for task in TASKS})
+        clip = session.clips.clip
+        self.task.select(clip and clip.benchmark)
+        self.model = Choice(self._starting_points())
+        self.preset, self.device = Choice(_PRESETS), Choice(_DEVICES)
+        self.limit = QSpinBox(suffix=" s", maximum=10**7, singleStep=60, specialValueText="None")
+        self.limit.setValue(_USUAL_SECONDS)
+        self.out = QLineEdit()
+        self.command = Label(tone="faint", wrap=True)
+        self.command.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.command.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.problem = Label(tone="danger", wrap=True)
+        self.copy = button("Copy as command", self._copy)
+        confirm = "Queue" if session.runs.active else "Start"
+        self.lay_out(
+            column(self._form(), self.command, self.problem, None, spacing=12), confirm, self.copy
+        )
+        self.setMinimumWidth(560)
+        for choice in (self.task, self.model, self.preset, self.device):
+            choice.currentIndexChanged.connect(self._describe)
+        for edit in (self.data, self.out, self.limit):
+            edit.textChanged.connect(self._describe)
+        self._describe()
+
+    def accept(self) -> None:
+        try:
+            settings = self._settings()
+            if not (self.data.text().strip() and Path(settings.data).is_dir()):
+                raise FmsamError(f"{self.data.text() or 'Data'}: choose a folder of clips")
+            self._session.runs.start(settings, self._out())
+        except (FmsamError, OSError) as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+        else:
+            super().accept()
+
+    def _form(self) -> QLayout:
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
+        form.addRow("Data", row(self.data, button("Choose…", lambda: self._browse(self.data))))
+        form.addRow("Task", self.task)
+        form.addRow("Architecture", self.model)
+        form.addRow("Preset", self.preset)
+        form.addRow("Device", self.device)
+        form.addRow("Time limit", self.limit)
+        form.addRow("Run folder", row(self.out, button("Choose…", lambda: self._browse(self.out))))
+        return form
+
+    def _starting_points(self) -> dict[str, str]:
+        fresh = {_styled(name): name for name in architecture_names() if name not in REFERENCES}
+        own = {m.name: m.source for m in self._session.models.all if m.info and m.info.parameters}
+        trained = {name: name for name in bundled_checkpoints()} | own
+        return fresh | {f"Fine-tune {name}": source for name, source in trained.items()}
+
+    def _settings(self) -> TrainSettings:
+        data = _typed_path(self.data.text())
+        choices = self.task.value, self.model.value, self.preset.value
+        return TrainSettings(str(data), *choices, self.limit.value() or None, self.device.value)
+
+    def _out(self) -> Path:
+        return _typed_path(self.out.text() or self.out.placeholderText())
+
+    def _free_folder(self) -> Path:
+        taken = {run.folder.path for run in self._session.runs.all}
+        name = Path(self.model.value).stem
+        folders = (Path.home() / "fmsam-runs" / f"{name}-{number}" for number in count(1))
+        return next(folder for folder in folders if folder not in taken and not folder.exists())
+
+    def _describe(self) -> None:
+        self.out.setPlaceholderText(str(self._free_folder()))
+        self.problem.hide()
+        filled = bool(self.data.text().strip())
+        command = shell_command(["fmsam", *self._settings().arguments(self._out())])
+        self.command.setText(command if filled else "")
+        self.copy.setEnabled(filled)
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.command.text())
+
+    def _browse(self, edit: QLineEdit) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Choose a folder", edit.text()):
+            edit.setText(folder)
+
+
+def _typed_path(text: str) -> Path:
+    return Path(expanduser(text)).absolute()  # noqa: PTH111 (never raises, as pathlib's does)
+
+
+def _styled(architecture: str) -> str:
+    return f"{architecture}-style" if architecture in OUR_READINGS else architecture

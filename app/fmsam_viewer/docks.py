@@ -1,0 +1,97 @@
+"""The panels as docks, and their layout."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from fmsam_viewer.panels.panel import Panel
+from fmsam_viewer.panels.table import PANELS, Place
+
+if TYPE_CHECKING:
+    from fmsam_viewer.window import Window
+
+_LAYOUT_VERSION = 1
+_Area = Qt.DockWidgetArea
+
+
+class Docks:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self.panels: dict[str, Panel] = {}
+        self.docks: dict[str, QDockWidget] = {}
+        self._on_top: set[str] = set()
+        self._moved = True
+        window.setDockOptions(
+            QMainWindow.DockOption.AllowTabbedDocks
+            | QMainWindow.DockOption.AllowNestedDocks
+            | QMainWindow.DockOption.GroupedDragging  # so that a panel can be dragged by its tab
+        )
+        window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        window.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
+        window.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
+        for title, (kind, _) in PANELS.items():
+            self.panels[title] = kind(window.session, window.menus.actions)
+            dock = self.docks[title] = QDockWidget(title, window, objectName=title)
+            dock.setFeatures(dock.features() & ~QDockWidget.DockWidgetFeature.DockWidgetFloatable)
+            dock.setWidget(self.panels[title])
+            dock.visibilityChanged.connect(partial(self._note_visibility, title))
+        self.reset()
+
+    def refresh(self) -> None:
+        if self._moved:
+            self._moved = False
+            for dock in self.docks.values():
+                self._title(dock)
+        for title, panel in self.panels.items():
+            if title in self._on_top:
+                panel.refresh()
+
+    def reveal(self, title: str) -> Panel:
+        self.docks[title].show()
+        self.docks[title].raise_()
+        return self.panels[title]
+
+    def reset(self) -> None:
+        window = self._window
+        first: dict[Place, QDockWidget] = {}
+        for dock in self.docks.values():
+            window.removeDockWidget(dock)
+        for title, (_, place) in PANELS.items():
+            if place not in first:
+                first[place] = self.docks[title]
+                window.addDockWidget(place.area, first[place])
+        for title, (_, place) in PANELS.items():
+            if first[place] is not self.docks[title]:
+                window.tabifyDockWidget(first[place], self.docks[title])
+            self.docks[title].show()
+        for dock in first.values():
+            dock.raise_()
+        widths = [round(place.width * window.width()) for place in first]
+        heights = [round(place.height * window.height()) for place in first]
+        window.resizeDocks(list(first.values()), widths, Qt.Orientation.Horizontal)
+        window.resizeDocks(list(first.values()), heights, Qt.Orientation.Vertical)
+
+    def layout(self) -> str:
+        return self._window.saveState(_LAYOUT_VERSION).toBase64().toStdString()
+
+    def restore(self, layout: object) -> None:
+        """A layout that Qt cannot read leaves the present one."""
+        state = QByteArray.fromBase64(str(layout).encode(errors="replace"))
+        self._window.restoreState(state, _LAYOUT_VERSION)
+
+    def _note_visibility(self, title: str, visible: bool) -> None:
+        # A dock behind another's tab still counts as visible to `isVisible`.
+        self._on_top = self._on_top | {title} if visible else self._on_top - {title}
+        self._moved = True
+        self._window.session.notify()
+
+    def _title(self, dock: QDockWidget) -> None:
+        """A tab names its panel, so a title bar beneath it would say the same twice."""
+        tabbed = any(each.isVisible() for each in self._window.tabifiedDockWidgets(dock))
+        if tabbed and dock.titleBarWidget() is None:
+            dock.setTitleBarWidget(QWidget(dock))
+        elif not tabbed and (blank := dock.titleBarWidget()):
+            dock.setTitleBarWidget(None)  # type: ignore[arg-type]
+            blank.deleteLater()

@@ -1,0 +1,42 @@
+"""The `fmsam-viewer` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="fmsam-viewer", description="Watch forecasts of human motion beside the truth."
+    )
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="CLIP",
+        help="clips, or a workspace, a data folder or a run folder (default: the demo clip)",
+    )
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="M",
+        help="a bundled name, a checkpoint, a run folder or a forecast file; give it once for each",
+    )
+    parser.add_argument(
+        "--screenshot",
+        type=Path,
+        metavar="OUT.png",
+        help="wait for the forecasts, save a picture of the window and exit",
+    )
+    return parser.parse_intermixed_args(arguments)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = parse(arguments)
+    try:
+        from fmsam_viewer.application import run  # after --help has had its chance
+    except ImportError as error:
+        sys.exit(f"fmsam-viewer: cannot start, for lack of a library: {error}")
+    sys.exit(run(options.paths, options.model, options.screenshot))

@@ -1,0 +1,101 @@
+"""How the masks share each feature among subject, task and auxiliary, and the action predicted."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtWidgets import QLayout
+
+from fmsam.forecasting.forecast import FACTORS, Internals
+from fmsam_viewer.panels.inside import InsidePanel
+from fmsam_viewer.plots.heat import HeatMap, Scale, ScaleKey
+from fmsam_viewer.plots.plot import Plot
+from fmsam_viewer.state.models import Contender
+from fmsam_viewer.widgets.basics import Choice, LineLabel, column, row
+
+_SCALES = {
+    "Activation": Scale("mask", 0.0, 1.0),
+    "Fixed part": Scale("logit", -1.0, 1.0),
+    "Dynamic part": Scale("logit", -1.0, 1.0),
+    "Change": Scale("per frame", -0.05, 0.05),
+}
+_PARTS: dict[str, Callable[[Internals], np.ndarray]] = {
+    "Fixed part": lambda inside: np.broadcast_to(inside.fixed_masks, inside.masks.shape),
+    "Dynamic part": lambda inside: inside.dynamic_masks,
+}
+_ACTION = "action"
+
+
+class MasksPanel(InsidePanel):
+    def build(self) -> QLayout:
+        options = {name: name for name in _SCALES}
+        self.part = Choice(
+            options, lambda _: self.session.notify(), "Which side of the masks to plot"
+        )
+        self.key = ScaleKey()
+        self.plot = Plot("origin time (s)", "features", self._describe)
+        self.heat = HeatMap(self.plot)
+        self.follow_time(self.plot)
+        self.plot.view.sigResized.connect(self.session.notify)
+        self.action = LineLabel()
+        return column(row(self.part, (self.key, 1)), (self.plot, 1), self.action, spacing=2)
+
+    def missing_part(self, model: Contender) -> str:
+        assert model.forecasts
+        chunks = model.forecasts.chunks(self.session.models.variant(model)).values()
+        return "masks" if any(chunk.forecast.internals is None for chunk in chunks) else ""
+
+    def draw(self) -> None:
+        if self.seen.changed("masks", self.inputs, self.part.value, self.plot.view.width()):
+            self._draw_masks()
+        origin = self.session.cursor.moment.origin_index(self.source[0])
+        if self.seen.changed("action", self.inputs, origin):
+            self.action.setText(self._likely_actions(-1 if origin is None else origin))
+        self.mark_time(self.plot)
+
+    def _gather(
+        self, origins: np.ndarray, part: Callable[[Internals], np.ndarray]
+    ) -> np.ndarray | None:
+        forecasts, variant = self.source
+        return forecasts.gather(variant, origins, lambda chunk: part(chunk.internals))
+
+    def _draw_masks(self) -> None:
+        part, origins = self.part.value, self.source[0].nearest(self.column_times(self.plot))
+        values = self._gather(origins, _PARTS.get(part, lambda inside: inside.masks))
+        if part == "Change" and values is not None:
+            before = self._gather(origins - 1, lambda inside: inside.masks)
+            values = None if before is None else values - before
+        if values is None:
+            values = np.full((1, len(FACTORS), 1), np.nan)
+        bands = {name: values[:, number] for number, name in enumerate(FACTORS)}
+        actions = self._gather(origins, lambda inside: inside.actions)
+        if (
+            part == "Activation"
+            and actions is not None
+            and len(self.source[0].info.action_names) > 1
+        ):
+            bands[_ACTION] = actions  # Probabilities share the activations' scale.
+        self.heat.show_bands(bands, self.session.cursor.page, _SCALES[part])
+        self.plot.name_rows(list(bands))
+        self.key.show_scale(_SCALES[part], self.colors)
+
+    def _likely_actions(self, origin: int) -> str:
+        names = self.source[0].info.action_names
+        if len(names) < 2:
+            return "It was trained without action labels"
+        chances = self._gather(np.array([origin]), lambda inside: inside.actions)
+        if chances is None:
+            return "Predicted action:"
+        likeliest = [i for i in np.argsort(-chances[0])[:3] if chances[0, i] >= 0.01]
+        return "Predicted action: " + ", ".join(
+            f"{names[i]} {chances[0, i]:.0%}" for i in likeliest
+        )
+
+    def _describe(self, time: float, y: float) -> str:
+        heading, cell = f"origin at {time:.2f} s", self.heat.cell(time, y)
+        if not cell or np.isnan(value := self.heat.values[cell[0]][cell[1:]]):
+            return heading
+        if cell[0] == _ACTION:
+            return f"{heading}\n{self.source[0].info.action_names[cell[2]]}: {value:.0%}"
+        return (
+            f"{heading}\n{cell[0]} mask, feature {cell[2]}\n{self.part.value.lower()}: {value:.3f}"
+        )

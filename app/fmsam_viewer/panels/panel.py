@@ -1,0 +1,125 @@
+"""What every panel shares."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from PySide6.QtGui import QAction, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from fmsam_viewer.look.theme import COLORS, Colors
+from fmsam_viewer.plots.plot import Plot
+from fmsam_viewer.state.observed import Seen
+from fmsam_viewer.state.session import Session
+from fmsam_viewer.widgets.basics import column
+from fmsam_viewer.widgets.empty_state import Switch
+
+
+class Panel(QWidget):
+    """A view of the session. It is built when first shown, and draws only while visible.
+
+    `draw` runs for every frame of playback, so it asks `seen` before doing any work.
+    """
+
+    next_steps: ClassVar[tuple[str, ...]] = ()  # the commands that its empty state offers
+
+    def __init__(self, session: Session, commands: Mapping[str, QAction]) -> None:
+        super().__init__(autoFillBackground=True)
+        self.session = session
+        self.commands = commands
+        self.seen = Seen()
+        self.colors: Colors = COLORS["dark"]
+        self._frame = Seen()
+        self._switch: Switch | None = None
+
+    def build(self) -> QLayout:
+        raise NotImplementedError
+
+    def lack(self) -> str:
+        """Why there is nothing to show, and what to do about it. Empty if there is something."""
+        return ""
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    @property
+    def message(self) -> str:
+        return self._switch.message if self._switch else ""
+
+    def refresh(self) -> None:
+        if self._switch is None:
+            return
+        if self._frame.changed("theme", self.session.view.theme):
+            self.colors = COLORS[self.session.view.theme]
+            for plot in self.findChildren(Plot):
+                plot.set_colors(self.colors)
+            self.seen.forget()
+        if self._frame.changed("lack", message := self.lack()):
+            self._switch.say(message)
+            self.seen.forget()
+        if not message:
+            self.draw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._switch is None:
+            content = QWidget()
+            content.setLayout(self.build())
+            self._switch = Switch(content, [self.commands[name] for name in self.next_steps])
+            self.setLayout(column(self._switch, margin=6))
+        self.session.notify()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.session.notify()
+
+
+class ForecastPanel(Panel):
+    """A panel about the shown models' forecasts."""
+
+    def lack(self) -> str:
+        shown = self.session.models.shown
+        if not self.session.clips.stage:
+            return "Open a clip to see forecasts here."
+        if not shown:
+            return "Add a model, or tick one, in the Models panel."
+        if all(model.problem for model in shown):
+            return "No model can forecast this clip. The Models panel says why."
+        return "" if any(model.forecasts for model in shown) else "Loading the models…"
+
+    @property
+    def inputs(self) -> tuple:
+        """All that the forecasts on the page, and their errors, depend on."""
+        session, playback = self.session, self.session.cursor.playback
+        lead = playback.mode == "lead" and playback.lead
+        models = session.models.revision, session.models.memory
+        return *models, session.cursor.page, lead, session.view.picked_joint
+
+    @property
+    def origins_on_screen(self) -> list[int | None]:
+        """One for each shown model."""
+        moment, shown = self.session.cursor.moment, self.session.models.shown
+        return [moment.origin_index(m.forecasts) if m.forecasts else None for m in shown]
+
+    @property
+    def joints_scored(self) -> str:
+        joint, shown = self.session.view.picked_joint, self.session.models.shown
+        having = [joint in m.forecasts.reference.joint_names for m in shown if m.forecasts]
+        if joint is None or not any(having):
+            return "All joints" + (f" (no model forecasts {joint})" if joint else "")
+        return joint if all(having) else f"{joint} (all joints for a model that lacks it)"
+
+    @property
+    def horizons_scored(self) -> str:
+        playback, horizon = self.session.cursor.playback, self.session.cursor.timing.horizon
+        if playback.mode == "lead":
+            return f"at {1000 * min(playback.lead, horizon):.0f} ms"
+        return f"mean up to {1000 * horizon:.0f} ms"
+
+    def follow_time(self, plot: Plot) -> None:
+        """Make a plot whose x is the origin's time move the cursor, and zoom with the rest."""
+        cursor = self.session.cursor
+        plot.pressed.connect(lambda x, _: cursor.go_to_origin(x))
+        plot.dragged.connect(lambda x, _: cursor.go_to_origin(x))
+        plot.wheeled.connect(lambda _x, _y, notches: cursor.zoom_page(notches))
+
+    def mark_time(self, plot: Plot) -> None:
+        moment = self.session.cursor.moment
+        plot.set_cursor(moment.origin_time, moment.time)

@@ -1,0 +1,152 @@
+"""The shown models' scores on a data set, and the windows where they do best and worst."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PySide6.QtWidgets import QHeaderView, QLayout, QTableView, QWidget
+
+from fmsam.evaluation.ranking import Window
+from fmsam.evaluation.tables import Table
+from fmsam_viewer.background.data_sets import ORDERS
+from fmsam_viewer.panels.panel import Panel
+from fmsam_viewer.widgets.basics import Choice, LineLabel, button, column, plain_tip, row
+from fmsam_viewer.widgets.empty_state import Switch
+
+_SPLITS = {f"{name.title()} split": name for name in ("test", "validation", "train")}
+_MODES = {"Frozen": "frozen", "Online": "online", "Off": "off"}
+_THIS_CLIP = "clip"
+
+
+class TableModel(QAbstractTableModel):
+    table = Table("", [], [])
+
+    def show(self, table: Table) -> None:
+        self.beginResetModel()
+        self.table = table
+        self.endResetModel()
+
+    def rowCount(self, parent: Any = None) -> int:
+        return len(self.table.rows)
+
+    def columnCount(self, parent: Any = None) -> int:
+        return len(self.table.header)
+
+    def data(self, index: Any, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return self._cell(self.table.rows[index.row()], index.column(), role)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        across = orientation == Qt.Orientation.Horizontal
+        return self._cell(self.table.header, section, role) if across else None
+
+    def _cell(self, cells: list[str], place: int, role: int) -> Any:
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            words = place < self.table.text_columns
+            side = Qt.AlignmentFlag.AlignLeft if words else Qt.AlignmentFlag.AlignRight
+            return side | Qt.AlignmentFlag.AlignVCenter
+        return cells[place] if role == Qt.ItemDataRole.DisplayRole else None
+
+
+class ResultsPanel(Panel):
+    def build(self) -> QLayout:
+        self._windows: list[Window] = []  # the rows of the table, while it lists windows
+        self.scope = Choice({}, tip="What to score on")
+        self.memory = Choice(_MODES, tip="The memory mode. Frozen compares with published tables.")
+        self.score = button("Score", self._score_or_cancel)
+        self.ranked = Choice({}, tip="What to rank the windows by")
+        self.ranked.setSizeAdjustPolicy(
+            Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.jumps = {
+            order: button(order.title(), partial(self._rank, order), f"Replay the {order} window")
+            for order in ORDERS
+        }
+        self.tables = Choice({}, self._show_table)
+        self.tables.setSizeAdjustPolicy(self.ranked.sizeAdjustPolicy())
+        self.model, self.view = TableModel(self), QTableView(showGrid=False, wordWrap=False)
+        self.view.setModel(self.model)
+        self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.view.verticalHeader().hide()
+        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.view.horizontalHeader().setResizeContentsPrecision(0)  # by the visible rows
+        self.view.clicked.connect(self._replay_row)
+        self.stamp = LineLabel(tone="faint")
+        save = button(
+            "Save…", self.commands["save_results"].trigger, "CSV, Markdown, LaTeX or JSON"
+        )
+        board = QWidget()
+        board.setLayout(column(row((self.tables, 1), save), (self.view, 1), self.stamp, spacing=2))
+        self.board = Switch(board)
+        jumps = row(*self.jumps.values(), spacing=4)
+        controls = column(self.scope, row(self.memory, self.score), None, self.ranked, jumps)
+        return row(controls, (self.board, 1), spacing=10)
+
+    def lack(self) -> str:
+        if not (self.session.data_set.recordings or self.session.clips.current):
+            return "Open a data set, or a clip, to score models on it."
+        return "" if self.session.models.shown else "Add a model, or tick one, to score it."
+
+    def draw(self) -> None:
+        data_set = self.session.data_set
+        scoreboard, progress = data_set.scoreboard, data_set.scoring.progress
+        if self.seen.changed("scope", data_set.folder):
+            scopes = _SPLITS | {"All recordings": "all"} if data_set.folder else {}
+            self.scope.offer(scopes | {"This clip": _THIS_CLIP})
+            self.scope.setCurrentIndex(0)
+        if self.seen.changed("progress", progress, scoreboard):
+            self.score.setText("Score" if progress is None else "Cancel")
+            idle = "" if scoreboard else "Score the shown models to see their errors here."
+            self.board.say(idle if progress is None else f"Scoring, {progress:.0%} done…")
+        if self.seen.changed("scoreboard", scoreboard):
+            self._show_scoreboard()
+
+    def _show_scoreboard(self) -> None:
+        scoreboard = self.session.data_set.scoreboard
+        for control in (self.ranked, *self.jumps.values()):
+            control.setEnabled(scoreboard is not None)
+        self.ranked.offer({title: title for title in scoreboard.rankings} if scoreboard else {})
+        if scoreboard:
+            about = Table("Protocol and models", [""], [[line] for line in scoreboard.stamp])
+            self.tables.offer({table.title: table for table in [*scoreboard.tables, about]})
+            self._show_table(self.tables.value or scoreboard.tables[0])
+            self.stamp.setText("; ".join(reversed(scoreboard.stamp[:3])))
+            self.stamp.setToolTip(plain_tip("\n".join(scoreboard.stamp)))
+
+    def _show_table(self, table: Table) -> None:
+        self._windows = []
+        self.tables.select(table)
+        self.model.show(table)
+
+    def _score_or_cancel(self) -> None:
+        session, data_set = self.session, self.session.data_set
+        sources = [model.source for model in session.models.shown]
+        if data_set.scoring.progress is not None:
+            data_set.scoring.cancel()
+        elif self.scope.value != _THIS_CLIP and data_set.folder:
+            data_set.score(data_set.folder, sources, self.memory.value, self.scope.value)
+        elif session.clips.current:
+            data_set.score(session.clips.current, sources, self.memory.value, "all")
+
+    def _rank(self, order: str) -> None:
+        assert self.session.data_set.scoreboard
+        self._windows = self.session.data_set.scoreboard.rankings[self.ranked.value][order]
+        rows = [
+            [Path(each.path).name, each.action, f"{each.origin_time:.2f}", f"{each.value:.1f}"]
+            for each in self._windows
+        ]
+        value = "Lead (mm)" if self.ranked.value.startswith("Lead of") else "Error (mm)"
+        self.model.show(Table("", ["Clip", "Action", "Origin (s)", value], rows, 2))
+        self.tables.setPlaceholderText(f"{order.title()} windows: {self.ranked.value}")
+        self.tables.setCurrentIndex(-1)
+        self.view.selectRow(0)
+        self._replay_row(self.model.index(0, 0))
+
+    def _replay_row(self, index: QModelIndex) -> None:
+        scoreboard = self.session.data_set.scoreboard
+        if scoreboard and 0 <= index.row() < len(self._windows):
+            window = self._windows[index.row()]
+            self.session.models.memory = scoreboard.memory  # or the error would be another
+            self.session.show_window(window.path, window.origin_time)

@@ -1,0 +1,85 @@
+"""Training runs: how far each has come, and the buttons that act on the selected one."""
+
+from datetime import timedelta
+from functools import partial
+
+from PySide6.QtWidgets import QLayout
+
+from fmsam_viewer.panels.panel import Panel
+from fmsam_viewer.state.runs import Run, Runs
+from fmsam_viewer.widgets.basics import (
+    Bar,
+    Label,
+    LineLabel,
+    button,
+    column,
+    plain_tip,
+    restyle,
+    row,
+)
+from fmsam_viewer.widgets.rows import Row, Rows
+
+_TONES = {"failed": "danger", "finished": "good"}
+
+
+def summary(run: Run) -> str:
+    status = run.report.status
+    if run.stopping:
+        return "stopping…"
+    if status.state == "running":
+        left = status.seconds_left
+        remaining = "" if left is None else f", {timedelta(seconds=round(left))} left"
+        return f"{status.progress:.0%}{remaining}"
+    if status.state == "stopped":
+        return f"stopped at {status.progress:.0%}"
+    return f"{status.state}: {status.message}" if status.message else status.state
+
+
+class RunRow(Row):
+    def __init__(self, runs: Runs, run: Run) -> None:
+        super().__init__(
+            partial(runs.select, run.folder.path),
+            partial(runs.forget, run),
+            "Take it off this list. It is neither stopped nor deleted.",
+        )
+        self.name = LineLabel(run.folder.path.name, "strong")
+        self.state, self.bar = Label(wrap=True), Bar()
+        self.setToolTip(plain_tip(str(run.folder.path)))
+        heading = row((self.name, 1), self.remover)
+        self.setLayout(column(heading, self.state, self.bar, margin=5, spacing=2))
+
+
+class RunsPanel(Panel):
+    next_steps = ("new_run", "open_run")
+
+    def build(self) -> QLayout:
+        self.rows = Rows(partial(RunRow, self.session.runs))
+        self.buttons = {
+            name: button(text, self.commands[name].trigger, self.commands[name].toolTip())
+            for name, text in (
+                ("new_run", "New run…"),
+                ("watch_run", "Watch"),
+                ("stop_run", "Stop"),
+                ("resume_run", "Resume"),
+            )
+        }
+        new, watch, stop, resume = self.buttons.values()
+        return column((self.rows.area, 1), row(stop, resume), row(new, watch), spacing=4)
+
+    def lack(self) -> str:
+        return "" if self.session.runs.all else "Train a model on your own recordings."
+
+    def draw(self) -> None:
+        runs = self.session.runs
+        states = [(run, run.report, run.stopping) for run in runs.all]
+        if not self.seen.changed("rows", states, runs.selected):
+            return
+        self.rows.show(runs.all)
+        for run, line in self.rows.of.items():
+            status = run.report.status
+            restyle(line, "selected", run is runs.selected)
+            restyle(line.state, "tone", _TONES.get(status.state, "faint"))
+            line.state.setText(summary(run))
+            line.bar.show_share(status.progress if status.active else None)
+        for name, each in self.buttons.items():
+            each.setEnabled(self.commands[name].isEnabled())

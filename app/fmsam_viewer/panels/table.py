@@ -1,0 +1,51 @@
+"""Every panel, and where it starts out. A new one needs a `Panel` subclass and a row here."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+
+from fmsam_viewer.panels.clips import ClipsPanel
+from fmsam_viewer.panels.data_set import DataSetPanel
+from fmsam_viewer.panels.error_along import ErrorAlongPanel
+from fmsam_viewer.panels.error_horizon import ErrorByHorizonPanel
+from fmsam_viewer.panels.error_joint import ErrorByJointPanel
+from fmsam_viewer.panels.masks import MasksPanel
+from fmsam_viewer.panels.memory import MemoryPanel
+from fmsam_viewer.panels.models import ModelsPanel
+from fmsam_viewer.panels.panel import Panel
+from fmsam_viewer.panels.results import ResultsPanel
+from fmsam_viewer.panels.runs import RunsPanel
+from fmsam_viewer.panels.slots import SlotsPanel
+from fmsam_viewer.panels.training import TrainingPanel
+
+
+@dataclass(frozen=True)
+class Place:
+    """Panels in one place are tabs. Sizes are shares of the window's width and height."""
+
+    area: Qt.DockWidgetArea
+    width: float
+    height: float
+
+
+UPPER_LEFT = Place(Qt.DockWidgetArea.LeftDockWidgetArea, 0.165, 0.55)
+LOWER_LEFT = Place(Qt.DockWidgetArea.LeftDockWidgetArea, 0.165, 0.45)
+BELOW = Place(Qt.DockWidgetArea.BottomDockWidgetArea, 0.38, 0.27)
+BELOW_RIGHT = Place(Qt.DockWidgetArea.BottomDockWidgetArea, 0.2, 0.27)
+UPPER_RIGHT = Place(Qt.DockWidgetArea.RightDockWidgetArea, 0.255, 0.62)
+LOWER_RIGHT = Place(Qt.DockWidgetArea.RightDockWidgetArea, 0.255, 0.38)
+
+PANELS: dict[str, tuple[type[Panel], Place]] = {
+    "Clips": (ClipsPanel, UPPER_LEFT),
+    "Data set": (DataSetPanel, UPPER_LEFT),
+    "Models": (ModelsPanel, LOWER_LEFT),
+    "Runs": (RunsPanel, LOWER_LEFT),
+    "Error along the clip": (ErrorAlongPanel, BELOW),
+    "Results": (ResultsPanel, BELOW),
+    "Training": (TrainingPanel, BELOW),
+    "Error by horizon": (ErrorByHorizonPanel, BELOW_RIGHT),
+    "Memory": (MemoryPanel, UPPER_RIGHT),
+    "Slots": (SlotsPanel, UPPER_RIGHT),
+    "Masks": (MasksPanel, LOWER_RIGHT),
+    "Error by joint": (ErrorByJointPanel, LOWER_RIGHT),
+}

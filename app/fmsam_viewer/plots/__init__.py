@@ -1,0 +1,1 @@
+"""The kinds of plot that panels are made of."""

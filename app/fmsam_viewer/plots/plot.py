@@ -1,0 +1,199 @@
+"""A themed plot with labelled axes, a hover read-out, and a cursor that is cheap to move."""
+
+import html
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QLabel
+
+from fmsam_viewer.look.theme import COLORS, Colors, translucent
+from fmsam_viewer.widgets.basics import Label
+
+# Items are painted by Python. Cached, they cost nothing when the cursor passes over them.
+CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
+_LEFT_WIDTH = 50  # pixels
+Line = tuple[np.ndarray, np.ndarray, QColor | str, bool]  # x, y, colour, dashed
+
+
+def values_at(heading: str, lines: dict[str, Line], x: float, form: str) -> str:
+    """A read-out of each named line's nearest point."""
+    rows = [heading]
+    for name, (xs, ys, _, _) in lines.items():
+        if len(xs) and np.isfinite(value := ys[abs(xs - x).argmin()]):
+            rows.append(f"{name}: {form.format(value)}")
+    return "\n".join(rows)
+
+
+class Plot(pg.PlotWidget):
+    pressed = Signal(float, float)
+    dragged = Signal(float, float)
+    wheeled = Signal(float, float, float)  # x, y, notches
+
+    def __init__(self, x_label: str, y_label: str, describe: Callable[[float, float], str]) -> None:
+        super().__init__(enableMenu=False)
+        self.colors = COLORS["dark"]
+        self.curves: dict[str, list[pg.PlotCurveItem]] = {}
+        self.row_names: list[str] = []
+        self._legend = QLabel(self, textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self._legend.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+        self._legend.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._legend.hide()
+        self.readout = Label(parent=self)
+        self.readout.setObjectName("readout")
+        self.readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.readout.hide()
+        self._describe = describe
+        self._dots: pg.ScatterPlotItem | None = None
+        self._labels = {"bottom": x_label, "left": y_label}
+        self._cursor: tuple[float, float] | None = None
+        self._band, self._line = QGraphicsRectItem(), QGraphicsRectItem()
+        for mark in (self._band, self._line):
+            mark.setPen(Qt.PenStyle.NoPen)
+            mark.setZValue(10)
+            self.scene().addItem(mark)
+
+        self.view = self.getViewBox()
+        self.view.disableAutoRange()
+        self.view.sigResized.connect(self._place_cursor)
+        self.view.sigResized.connect(self._place_legend)
+        self.hideButtons()
+        self.plotItem.setContentsMargins(0, 6, 10, 0)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumHeight(70)
+        self.small_font = QFont(self.font())
+        self.small_font.setPointSizeF(self.font().pointSizeF() * 0.86)
+        for side in self._labels:
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickFont=self.small_font, tickLength=3, maxTickLevel=0, maxTextLevel=0)
+            axis.label.setFont(self.small_font)
+            axis.setCacheMode(CACHED)
+            axis.label.setCacheMode(CACHED)
+        self.getAxis("left").setWidth(_LEFT_WIDTH)
+        self.getAxis("bottom").setHeight(34)
+
+    def set_colors(self, colors: Colors) -> None:
+        self.colors = colors
+        self.setBackground(colors.panel)
+        self.view.setBackgroundColor(colors.field)
+        self._band.setBrush(translucent(colors.text, 0.13))
+        self._line.setBrush(QColor(colors.text))
+        for side, text in self._labels.items():
+            self.getAxis(side).setPen(colors.border)
+            self.getAxis(side).setTextPen(colors.faint)
+            self.setLabel(side, text, color=colors.faint)
+
+    def relabel(self, side: str, text: str) -> None:
+        if text != self._labels[side]:
+            self._labels[side] = text
+            self.setLabel(side, text, color=self.colors.faint)
+
+    def name_rows(self, names: list[str], widest: int = 70) -> None:
+        """Label the left axis with a name for each unit of y."""
+        if names != self.row_names:
+            self.row_names = names
+            metrics = QFontMetrics(self.small_font)
+            short = [metrics.elidedText(name, Qt.TextElideMode.ElideLeft, widest) for name in names]
+            axis = self.getAxis("left")
+            axis.setStyle(hideOverlappingLabels=False)
+            axis.setTicks([[(place + 0.5, name) for place, name in enumerate(short)]])
+            axis.setWidth(max([_LEFT_WIDTH, *(26 + metrics.horizontalAdvance(s) for s in short)]))
+
+    def set_ranges(self, x: tuple[float, float], y: tuple[float, float]) -> None:
+        if [list(x), list(y)] != self.view.viewRange():
+            self.view.setRange(xRange=x, yRange=y, padding=0)
+            self._place_cursor()
+
+    def set_lines(self, lines: list[Line], group: str = "lines") -> None:
+        """Replace one group of curves. The others are not drawn again."""
+        curves = self.curves.setdefault(group, [])
+        while len(curves) < len(lines):
+            curves.append(pg.PlotCurveItem())
+            curves[-1].setCacheMode(CACHED)
+            self.view.addItem(curves[-1], ignoreBounds=True)
+        while len(curves) > len(lines):
+            self.view.removeItem(curves.pop())
+        for curve, (x, y, color, dashed) in zip(curves, lines, strict=True):
+            style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+            # Qt strokes a long line that is wider than one pixel a hundred times more slowly.
+            width = 1.8 if len(x) < 100 and not dashed else 1
+            pen = pg.mkPen(color, width=width, style=style)
+            curve.setData(x, y, pen=pen, antialias=True, connect="finite")
+
+    def set_dots(self, line: Line) -> None:
+        """Mark a line's points, without which a single one would not show."""
+        if self._dots is None:
+            self._dots = pg.ScatterPlotItem(size=5, pen=None)
+            self.view.addItem(self._dots, ignoreBounds=True)
+        self._dots.setData(line[0], line[1], brush=line[2])
+
+    def set_named_lines(self, lines: dict[str, Line]) -> None:
+        """Lines with a key to their colours."""
+        self.set_lines(list(lines.values()))
+        words = (
+            f'<font color="{line[2]}">{html.escape(name)}</font>' for name, line in lines.items()
+        )
+        self._legend.setText(" &nbsp;".join(words))
+        self._legend.setFont(self.small_font)
+        self._legend.show()
+
+    def _place_legend(self) -> None:
+        area = self.view.geometry().translated(self.plotItem.pos()).toRect()
+        self._legend.setGeometry(area.adjusted(4, 1, -4, 0))
+
+    def set_cursor(self, start: float, end: float) -> None:
+        """A line at `end`, and a shaded band back to `start`."""
+        self._cursor = start, end
+        self._place_cursor()
+
+    @property
+    def cursor_x(self) -> float | None:
+        return self._cursor[1] if self._cursor else None
+
+    def _place_cursor(self) -> None:
+        if self._cursor is None:
+            return
+        area, (low, high) = self.view.geometry(), self.view.viewRange()[0]
+        area.translate(self.plotItem.pos())
+        shares = (min(max((x - low) / (high - low), 0), 1) for x in self._cursor)
+        start, end = (round(area.left() + share * (area.width() - 1)) for share in shares)
+        self._band.setRect(QRectF(start, area.top(), max(end - start, 0), area.height()))
+        self._line.setRect(QRectF(end, area.top(), 1, area.height()))
+
+    def _value_at(self, pixel: QPointF) -> tuple[float, float] | None:
+        place = self.mapToScene(pixel.toPoint())
+        if not self.view.sceneBoundingRect().contains(place):
+            return None
+        value = self.view.mapSceneToView(place)
+        return value.x(), value.y()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        value = self._value_at(event.position())
+        if value and event.button() == Qt.MouseButton.LeftButton:
+            self.pressed.emit(*value)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        value = self._value_at(event.position())
+        if value and event.buttons() & Qt.MouseButton.LeftButton:
+            self.dragged.emit(*value)
+        self.readout.setText(self._describe(*value) if value else "")
+        self.readout.setVisible(bool(self.readout.text()))
+        self.readout.adjustSize()
+        x, y = event.position().toPoint().toTuple()
+        width, height = self.readout.size().toTuple()
+        left = x + 14 if x + 14 + width < self.width() else max(x - 14 - width, 0)
+        self.readout.move(left, max(min(y + 12, self.height() - height), 0))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.readout.hide()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if value := self._value_at(event.position()):
+            self.wheeled.emit(*value, event.angleDelta().y() / 120)
+        event.ignore()  # A scroll area around the plot may want it.

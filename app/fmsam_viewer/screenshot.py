@@ -1,0 +1,47 @@
+"""`--screenshot`: a picture of the window once its forecasts are in."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, QEventLoop
+
+from fmsam.errors import FmsamError
+from fmsam.storage import replacing
+from fmsam_viewer.window import Window
+
+_INTO_THE_CLIP = 0.25  # far enough for an online memory to have something to recall
+_INTO_THE_HORIZON = 0.6
+
+
+def wait_until_settled(window: Window) -> None:
+    loop = QEventLoop()
+
+    def check() -> None:
+        if window.session.settled:
+            loop.quit()
+
+    window.refreshed.connect(check)
+    window.session.notify()
+    loop.exec()
+    window.refreshed.disconnect(check)
+
+
+def take_screenshot(window: Window, path: Path) -> list[str]:
+    """Returns what went wrong, be it in opening files or in saving."""
+    cursor = window.session.cursor
+    cursor.playing = False
+    wait_until_settled(window)
+    if window.files.workspace_path is None:  # A workspace has its own cursor.
+        cursor.go_to_origin(_INTO_THE_CLIP * cursor.timing.duration)
+        cursor.seek(cursor.moment.origin_time + _INTO_THE_HORIZON * cursor.timing.horizon)
+    for _ in range(2):  # Plots that have just been laid out draw themselves again.
+        QCoreApplication.processEvents()
+        wait_until_settled(window)
+    problems = [notice.text for notice in window.session.notices.waiting if not notice.good]
+    try:
+        with replacing(path) as scratch:
+            scratch.touch()  # If this fails, the system says why. Qt would not.
+            if not window.grab().save(str(scratch)):
+                raise FmsamError(f"{path}: cannot save a picture there. Does its name end in .png?")
+    except FmsamError as error:
+        problems.append(str(error))
+    return problems

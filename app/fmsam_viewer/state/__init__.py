@@ -1,0 +1,1 @@
+"""What the viewer knows, as plain objects. No Qt."""

@@ -1,0 +1,61 @@
+"""The errors that the plots show, in millimetres."""
+
+import numpy as np
+
+from fmsam.rendering.playback import TIME_TOLERANCE
+from fmsam_viewer.state.forecasts import Forecasts, Variant
+from fmsam_viewer.state.session import Session
+
+
+def scored_steps(session: Session, forecasts: Forecasts) -> slice:
+    """The horizon steps that make one forecast's error: the lead, or all that every model has."""
+    playback, horizon = session.cursor.playback, session.cursor.timing.horizon
+    if playback.mode == "lead":
+        step = int(abs(forecasts.horizon_times - min(playback.lead, horizon)).argmin())
+        return slice(step, step + 1)
+    return slice(max(int((forecasts.horizon_times <= horizon + TIME_TOLERANCE).sum()), 1))
+
+
+def by_horizon(
+    session: Session, forecasts: Forecasts, variant: Variant, origins: np.ndarray
+) -> np.ndarray:
+    """(origins, horizon), of the picked joint or all. NaN without truth, or until it arrives."""
+    joint = session.view.picked_joint
+    errors = forecasts.gather(variant, origins, lambda chunk: chunk.errors_of(joint))
+    shape = len(origins), len(forecasts.horizon_times)
+    return np.full(shape, np.nan) if errors is None else 1000 * errors
+
+
+def along_page(
+    session: Session, forecasts: Forecasts, variant: Variant
+) -> tuple[np.ndarray, np.ndarray]:
+    """Origin times, and each one's error. Half a future is not scored, since it would flatter."""
+    origins = forecasts.within(session.cursor.page)
+    errors = by_horizon(session, forecasts, variant, origins)
+    return forecasts.origin_times[origins], errors[:, scored_steps(session, forecasts)].mean(axis=1)
+
+
+def by_joint(
+    session: Session, forecasts: Forecasts, variant: Variant, origins: np.ndarray
+) -> np.ndarray:
+    """(origins, joints)."""
+    errors = forecasts.gather(variant, origins, lambda chunk: chunk.errors)
+    if errors is None:
+        return np.full((len(origins), len(forecasts.reference.joint_names)), np.nan)
+    return 1000 * errors[:, scored_steps(session, forecasts)].mean(axis=1)
+
+
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """The mean over the first axis of what is not NaN."""
+    counts = np.isfinite(values).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
+
+
+def axis_top(errors: list[np.ndarray]) -> float:
+    """A round limit above all but stray peaks. Being round, it seldom changes."""
+    known = np.concatenate([[], *(each[np.isfinite(each)] for each in errors)])
+    peak = max(float(np.quantile(known, 0.995)), 1.0) if len(known) else 100.0
+    decade = 10 ** np.floor(np.log10(peak))
+    return float(
+        next(step * decade for step in (1.2, 1.5, 2, 3, 4, 6, 8, 12) if step * decade > peak)
+    )

@@ -1,0 +1,33 @@
+"""Messages for the user, which wait above the 3D view and interrupt nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fmsam.rendering.workspace import ClipEntry
+from fmsam_viewer.state.observed import Observed
+
+_KEPT = 50
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    good: bool = False
+    unread_clip: ClipEntry | None = None  # Other read options might open it.
+    needs_mapping: bool = False
+
+
+class Notices(Observed):
+    def __init__(self, notify: Callable[[], None]) -> None:
+        super().__init__(notify)
+        self.waiting: tuple[Notice, ...] = ()
+
+    def add(self, notice: Notice) -> None:
+        others = [each for each in self.waiting if each != notice and not each.good]
+        self.waiting = (*others, notice)[-_KEPT:]
+
+    def fail(self, text: str) -> None:
+        self.add(Notice(text))
+
+    def dismiss(self, settled: Callable[[Notice], bool]) -> None:
+        self.waiting = tuple(notice for notice in self.waiting if not settled(notice))

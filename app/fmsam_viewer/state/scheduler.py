@@ -1,0 +1,200 @@
+"""Decides what the forecasting process does next."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from fmsam.forecasting.model import ModelInfo
+from fmsam.motion.clip import Clip
+from fmsam_viewer.background import engine
+from fmsam_viewer.background.chunks import Chunk
+from fmsam_viewer.background.engine import Atlas, Opening, Refusal
+from fmsam_viewer.background.worker import Call, Post, Worker
+from fmsam_viewer.state.clips import Clips
+from fmsam_viewer.state.cursor import Cursor
+from fmsam_viewer.state.forecasts import Forecasts, Variant
+from fmsam_viewer.state.models import Contender, Models
+from fmsam_viewer.state.notices import Notice, Notices
+
+_MOST_CRASHES = 3
+_REPLOT_SECONDS = 0.5  # between redraws of the plots while they fill
+
+Recall = tuple[Forecasts, int, int]  # a model on a clip, a slot and an origin
+
+
+class Scheduler:
+    """Nothing is queued. Whenever the process is free, it gets the most urgent thing that the
+    present state lacks. So work that has gone stale is never begun, and a process that dies is
+    brought back by the same steps that first set it up.
+    """
+
+    def __init__(
+        self, post: Post, clips: Clips, models: Models, cursor: Cursor, notices: Notices
+    ) -> None:
+        self.worker = Worker(post)
+        self._clips, self._models, self._cursor, self._notices = clips, models, cursor, notices
+        self._held_clip = 0  # as in `Clips.number`
+        self._loaded: dict[int, int] = {}  # each model's edition, by key
+        self._opened: set[int] = set()
+        self._references: WeakValueDictionary[str, Clip] = WeakValueDictionary()
+        self._recalled: tuple[Recall, np.ndarray | str] | None = None
+        self._unplotted = False
+        self._plotted_at = 0.0
+        self.worker.submit(Call(engine.warm_up, (), _ignore, _ignore))
+
+    def pump(self) -> None:
+        if not self.worker.busy and (call := next(self._lacking(), None)):
+            self.worker.submit(call)
+        overdue = time.monotonic() - self._plotted_at > _REPLOT_SECONDS
+        if self._unplotted and (overdue or not self.worker.busy):
+            self._replot()
+
+    def recalled(self) -> np.ndarray | str | None:
+        """What the selected slot remembers from the origin on screen, or why it has nothing."""
+        if self._recalled and self._recalled[0] == self._recall():
+            return self._recalled[1]
+        return None
+
+    def _lacking(self) -> Iterator[Call]:
+        """From the most urgent on. Only the first is ever taken."""
+        models, stage = self._models, self._clips.stage
+        for key in self._loaded.keys() - {model.key for model in models.all}:
+            del self._loaded[key]
+            yield self._call(None, engine.release, (key,), _ignore)
+        if self._held_clip != self._clips.number:
+            self._held_clip, self._opened, self._recalled = self._clips.number, set(), None
+            mapping = self._clips.current.mapping if self._clips.current else None
+            yield self._call(None, engine.hold_clip, (self._clips.clip, mapping), _ignore)
+
+        usable = [model for model in models.all if not model.problem]
+        queues = []
+        for model in usable:
+            if self._loaded.get(model.key) != model.edition:
+                yield self._load(model)
+            if stage and model.shown:
+                if model.key not in self._opened or model.forecasts is None:
+                    yield self._open(model)
+                queues.append(self._chunks(model))
+                yield from filter(None, [next(queues[-1])])  # the one on screen
+        yield from self._remember()
+        for model in usable:
+            if model.has_memory and model.atlas is None:
+                yield self._atlas(model)
+        for calls in zip_longest(*queues):
+            yield from filter(None, calls)
+
+    def _chunks(self, model: Contender) -> Iterator[Call | None]:
+        """A call, or None if it is here, for each chunk: from the cursor on, then the page."""
+        forecasts = model.forecasts
+        assert forecasts
+        wanted = forecasts.wanted(self._cursor.moment, self._cursor.page)
+        variants = list(filter(None, [self._models.variant(model), self._models.unmuted(model)]))
+        for number in wanted:
+            for variant in variants:
+                here = number in forecasts.chunks(variant)
+                if not here:
+                    forecasts.trim(variants, wanted)
+                yield None if here else self._forecast(model, variant, number, number == wanted[0])
+
+    def _load(self, model: Contender) -> Call:
+        edition = model.edition
+
+        def done(info: ModelInfo) -> None:
+            self._loaded[model.key] = edition
+            self._opened.discard(model.key)
+            model.info, model.atlas = info, None
+            self._models.revision += 1
+
+        return self._call(model, engine.load, (model.key, model.source), done)
+
+    def _open(self, model: Contender) -> Call:
+        def done(answer: Opening | Refusal) -> None:
+            if self._held_clip != self._clips.number:
+                return
+            if isinstance(answer, Refusal):
+                self._give_up(model, answer.reason, answer.needs_mapping)
+                return
+            self._opened.add(model.key)
+            model.forecasts = Forecasts(answer)
+            shared = self._references.setdefault(answer.reference_digest, answer.reference)
+            model.forecasts.reference = shared
+            self._unplotted = True
+
+        return self._call(model, engine.open_clip, (model.key,), done)
+
+    def _forecast(self, model: Contender, variant: Variant, number: int, on_screen: bool) -> Call:
+        forecasts = model.forecasts
+
+        def done(chunk: Chunk) -> None:
+            if forecasts is model.forecasts and forecasts:
+                forecasts.add(variant, number, chunk)
+                self._unplotted = True
+                if on_screen:
+                    self._replot()
+
+        return self._call(model, engine.forecast_chunk, (model.key, number, *variant), done)
+
+    def _atlas(self, model: Contender) -> Call:
+        def done(atlas: Atlas) -> None:
+            model.atlas = atlas
+            self._replot()
+
+        return self._call(model, engine.atlas, (model.key,), done)
+
+    def _recall(self) -> Recall | None:
+        model, slot = self._models.inspected, self._models.slot
+        if model is None or not model.shown or model.forecasts is None or slot is None:
+            return None
+        origin = self._cursor.moment.origin_index(model.forecasts)
+        return None if origin is None else (model.forecasts, slot, origin)
+
+    def _remember(self) -> Iterator[Call]:
+        recall, model, cursor = self._recall(), self._models.inspected, self._cursor
+        fleeting = cursor.playing and cursor.playback.mode == "lead"  # gone before the answer
+        if recall and model and not fleeting and self.recalled() is None:
+
+            def answer(motion: np.ndarray | str) -> None:
+                self._recalled = (recall, motion)
+
+            arguments = (model.key, *recall[1:])
+            yield Call(engine.remembered, arguments, answer, answer, died=self._mourner(model))
+
+    def _call(
+        self, model: Contender | None, function: Any, arguments: tuple, done: Callable[[Any], None]
+    ) -> Call:
+        def failed(reason: str) -> None:
+            for each in [model] if model else self._models.all:
+                self._give_up(each, reason)
+
+        return Call(function, arguments, done, failed, died=self._mourner(model))
+
+    def _mourner(self, model: Contender | None) -> Callable[[str], None]:
+        def died(reason: str) -> None:
+            self._loaded, self._opened = {}, set()
+            for suspect in [model] if model else self._models.all:
+                suspect.crashes += 1
+                if suspect.crashes >= _MOST_CRASHES:
+                    self._give_up(suspect, f"{suspect.name}: {reason}")
+            if any(not each.problem for each in self._models.all):
+                self._held_clip = -1
+
+        return died
+
+    def _give_up(self, model: Contender, reason: str, needs_mapping: bool = False) -> None:
+        self._notices.add(Notice(reason, needs_mapping=needs_mapping))
+        model.problem, model.forecasts = reason, None
+        self._models.revision += 1
+        if model.info is None:
+            self._models.remove(model)
+
+    def _replot(self) -> None:
+        self._unplotted, self._plotted_at = False, time.monotonic()
+        self._models.revision += 1
+
+
+def _ignore(answer: object) -> None:
+    pass

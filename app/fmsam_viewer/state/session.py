@@ -1,0 +1,192 @@
+"""Everything that one window shows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fmsam.rendering.camera import Camera
+from fmsam.rendering.export_settings import ExportSettings
+from fmsam.rendering.layer import Layer
+from fmsam.rendering.playback import Timing
+from fmsam.rendering.style import ViewOptions
+from fmsam.rendering.workspace import Workspace
+from fmsam_viewer.background.worker import Post, Worker
+from fmsam_viewer.state.clips import Clips
+from fmsam_viewer.state.cursor import Cursor
+from fmsam_viewer.state.data_set import DataSet
+from fmsam_viewer.state.models import Contender, Models
+from fmsam_viewer.state.notices import Notices
+from fmsam_viewer.state.observed import Observed
+from fmsam_viewer.state.runs import Runs
+from fmsam_viewer.state.scheduler import Scheduler
+
+
+class Session(Observed):
+    def __init__(self, notify: Callable[[], None], post: Post) -> None:
+        super().__init__(notify)
+        self.notices = Notices(notify)
+        self.clips = Clips(notify, post, self.notices)
+        self.models = Models(notify, self.notices)
+        self.cursor = Cursor(notify)
+        self.scheduler = Scheduler(post, self.clips, self.models, self.cursor, self.notices)
+        self.runs = Runs(notify, post, self.models, self.notices)
+        self.data_set = DataSet(notify, post, self.notices)
+        self.camera = Camera()
+        self.view = ViewOptions()
+        self.export = ExportSettings()
+        self._clip_number = 0
+        self._reading: tuple | None = None  # the file on screen, and how it was read
+        self._timed: tuple = ()
+
+    @property
+    def workers(self) -> list[Worker]:
+        parts = self.clips, self.scheduler, self.runs, self.data_set.fetching, self.data_set.scoring
+        return [part.worker for part in parts]
+
+    @property
+    def settled(self) -> bool:
+        """Whether the clip is read, and every forecast on the page is here. Ask after `sync`."""
+        return not (self.clips.worker.busy or self.scheduler.worker.busy)
+
+    @property
+    def running(self) -> bool:
+        """Whether the cursor moves. It waits for a first model, so no forecast goes unseen."""
+        hopeful = [model for model in self.models.shown if not model.problem]
+        waiting = bool(hopeful) and not any(model.forecasts for model in hopeful)
+        return self.cursor.playing and not (self.cursor.held or waiting or not self.clips.stage)
+
+    def sync(self) -> None:
+        """Bring what follows from the state up to date, and start any work that it lacks."""
+        self._follow_clip()
+        self._retime()
+        self.cursor.turn_page()
+        self.scheduler.pump()
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.close()
+
+    def set_view(self, **changes: Any) -> None:
+        self.view = replace(self.view, **changes)
+
+    def centre(self) -> tuple[float, float, float]:
+        stage = self.clips.stage
+        return stage.centre(self.cursor.playback.time) if stage else (0.0, 0.0, 0.0)
+
+    def toggle_following(self) -> None:
+        self.camera = replace(self.camera, anchor=None if self.camera.anchor else self.centre())
+
+    def frame(self) -> None:
+        self.camera = self.camera.framed(self.centre())
+
+    def deselect(self) -> None:
+        self.set_view(picked_joint=None)
+        self.models.slot = None
+
+    def show_slot(self, slot: int, origin_time: float | None = None) -> None:
+        """Replay what a slot of the inspected model remembers, from an origin or this one."""
+        self.models.slot = slot
+        self.cursor.replay(self.cursor.moment.origin_time if origin_time is None else origin_time)
+
+    def show_window(self, path: Path, origin_time: float) -> None:
+        """Replay one forecast of any clip."""
+
+        def replay() -> None:
+            self._follow_clip()
+            self.cursor.replay(origin_time)
+
+        entry = self.clips.entry_for(path)
+        if entry == self.clips.current:
+            replay()
+        else:
+            self.clips.show(entry, replay)
+
+    def layers(self) -> list[Layer]:
+        return [self._layer(model) for model in self.models.shown]
+
+    def workspace(self, layout: dict[str, Any]) -> Workspace:
+        clips = self.clips
+        return Workspace(
+            clips=clips.entries,
+            current_clip=clips.entries.index(clips.current)
+            if clips.current in clips.entries
+            else 0,
+            models=self.models.entries(),
+            camera=self.camera,
+            view=self.view,
+            playback=self.cursor.playback,
+            memory=self.models.memory,
+            layout=layout,
+            export=self.export,
+        )
+
+    def restore(self, workspace: Workspace, then: Callable[[], None]) -> None:
+        """Nothing changes unless its clip can be read."""
+
+        def take_the_rest() -> None:
+            self.clips.entries = workspace.clips
+            self.models.restore(workspace.models)
+            self.models.memory = workspace.memory
+            self._follow_clip()
+            self.camera, self.view, self.export = workspace.camera, workspace.view, workspace.export
+            self.cursor.playback, self.cursor.playing = workspace.playback, False
+            then()
+
+        if workspace.clips:
+            self.clips.show(workspace.clips[workspace.current_clip], take_the_rest)
+        else:
+            self.clips.close_all()
+            take_the_rest()
+
+    def _follow_clip(self) -> None:
+        clip, entry = self.clips.clip, self.clips.current
+        if self._clip_number == self.clips.number:
+            return
+        self._clip_number = self.clips.number
+        self.models.suit(clip)
+        self.notices.dismiss(lambda notice: notice.needs_mapping)
+        self._retime()
+        identity = (entry.path, entry.options) if entry else None
+        if identity != self._reading:  # A new mapping leaves the cursor and camera alone.
+            self._reading = identity
+            self.cursor.begin(clip.fps if clip else 1.0)
+            self.frame()
+            if not clip or self.view.picked_joint not in clip.joint_names:
+                self.set_view(picked_joint=None)
+
+    def _retime(self) -> None:
+        clip = self.clips.clip
+        opened = [model.forecasts for model in self.models.shown if model.forecasts]
+        if self._timed != (self.clips.number, opened):
+            self._timed = (self.clips.number, opened)
+            self.cursor.timing = Timing.of(clip, opened) if clip else Timing(0.0, np.empty(0))
+
+    def _layer(self, model: Contender) -> Layer:
+        title, forecasts, variant = (
+            self.models.title(model),
+            model.forecasts,
+            self.models.variant(model),
+        )
+        if model.has_memory:
+            muted = ", muted" if self.models.unmuted(model) else ""
+            title += (
+                f" (memory {variant[0]}{muted})"
+                if variant[0] == "off"
+                else f" ({variant[0]}{muted})"
+            )
+        if forecasts is None:
+            return Layer(
+                title, model.color, note="cannot forecast" if model.problem else "loading…"
+            )
+        origin = self.cursor.moment.origin_index(forecasts)
+        if origin is None:
+            return Layer(title, model.color, forecasts.reference)
+        forecast = forecasts.forecast(np.array([origin]), *variant)
+        if not len(forecast.origin_times):
+            return Layer(title, model.color, forecasts.reference, note="forecasting…")
+        recalled = self.scheduler.recalled() if model is self.models.inspected else None
+        remembered = recalled if isinstance(recalled, np.ndarray) else None
+        return Layer(title, model.color, forecasts.reference, forecast, remembered=remembered)

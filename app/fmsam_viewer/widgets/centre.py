@@ -1,0 +1,55 @@
+"""The middle of the window: the 3D view, with its bars above and below."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from fmsam_viewer.state.notices import Notice
+from fmsam_viewer.state.observed import Seen
+from fmsam_viewer.state.session import Session
+from fmsam_viewer.widgets.basics import column
+from fmsam_viewer.widgets.empty_state import Switch
+from fmsam_viewer.widgets.notice_bar import NoticeBar
+from fmsam_viewer.widgets.stage_view import StageView, opengl_works
+from fmsam_viewer.widgets.transport import Transport, ViewBar
+
+_NO_OPENGL = (
+    "The 3D view needs OpenGL 3.3, which this display does not offer. The plots still work.\n"
+    "Update the graphics driver or, on Linux, install Mesa (libgl1-mesa-dri)."
+)
+
+
+class Centre(QWidget):
+    def __init__(
+        self, session: Session, commands: Mapping[str, QAction], remedy: Callable[[Notice], None]
+    ) -> None:
+        super().__init__(autoFillBackground=True)
+        self._session, self._seen = session, Seen()
+        self.view_bar = ViewBar(session, commands)
+        self.notice_bar = NoticeBar(session.notices, remedy)
+        self.stage = StageView(session) if opengl_works() else None
+        steps = [commands[name] for name in ("open_clips", "open_demo", "download")]
+        self.switch = Switch(self.stage or QWidget(), steps if self.stage else [])
+        self.switch.setMinimumSize(320, 180)
+        self.transport = Transport(session, commands)
+        parts = self.view_bar, self.notice_bar, (self.switch, 1), self.transport
+        self.setLayout(column(*parts, spacing=0))
+
+    def refresh(self) -> None:
+        if self._seen.changed("lack", message := self._lack()):
+            self.switch.say(message)
+        for bar in (self.view_bar, self.notice_bar, self.transport):
+            bar.refresh()
+        if self.stage:
+            self.stage.update()
+
+    def _lack(self) -> str:
+        clips = self._session.clips
+        if self.stage is None:
+            return _NO_OPENGL
+        if clips.stage:
+            return ""
+        if clips.loading:
+            return f"Reading {clips.loading.path.name}…"
+        return "Drop a recording here: BVH, ASF/AMC, C3D, TRC, CSV, NPY or NPZ."

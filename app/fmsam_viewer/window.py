@@ -1,0 +1,206 @@
+"""The main window. It keeps the clock, and has every widget redraw when the state changes."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow
+
+from fmsam.formats.demo import demo_clip_path
+from fmsam.rendering.workspace import ClipEntry, Workspace
+from fmsam_viewer.dialogs.asking import ask, present
+from fmsam_viewer.dialogs.clip_options import ClipOptionsDialog
+from fmsam_viewer.dialogs.mapping_editor import MappingEditor
+from fmsam_viewer.dialogs.shortcuts import ShortcutsDialog
+from fmsam_viewer.dialogs.training_form import TrainingForm
+from fmsam_viewer.docks import Docks
+from fmsam_viewer.files import Files
+from fmsam_viewer.look.theme import apply_theme
+from fmsam_viewer.menus import Menus
+from fmsam_viewer.preferences import Preferences
+from fmsam_viewer.state.notices import Notice
+from fmsam_viewer.state.observed import Seen
+from fmsam_viewer.state.session import Session
+from fmsam_viewer.widgets.centre import Centre
+from fmsam_viewer.widgets.errand_bar import ErrandBar
+
+if TYPE_CHECKING:
+    from fmsam_viewer.export_dialog import ExportDialog
+
+_USUAL_SIZE = QSize(1600, 900)
+_RUN_POLL_MS = 700
+_GOOD_NEWS_MS = 4000
+
+
+class Window(QMainWindow):
+    refreshed = Signal()
+    _posted = Signal(object)
+
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__(acceptDrops=True)
+        self.preferences = preferences
+        self._seen = Seen()
+        self._closed = False
+        self._last_tick: float | None = None
+        self._stored_runs: list[str] = []
+        self._export: ExportDialog | None = None
+        self._redraw = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._redraw.timeout.connect(self._refresh)
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self.session = Session(self._schedule, self._posted.emit)
+        self._run_poll = QTimer(self, interval=_RUN_POLL_MS)
+        self._run_poll.timeout.connect(self.session.runs.poll)
+
+        self.session.set_view(theme="light" if preferences.text("theme") == "light" else "dark")
+        apply_theme(self.session.view.theme)
+        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize()))
+        self.restoreGeometry(QByteArray.fromBase64(preferences.text("geometry").encode()))
+        self.files = Files(self)
+        self.menus = Menus(self)
+        self.centre = Centre(self.session, self.menus.actions, self._remedy)
+        self.setCentralWidget(self.centre)
+        self.docks = Docks(self)
+        self.docks.restore(preferences.text("docks"))
+        data_set = self.session.data_set
+        self.errands = [
+            ErrandBar("Fetching", data_set.fetching),
+            ErrandBar("Scoring", data_set.scoring),
+        ]
+        for bar in self.errands:
+            self.statusBar().addPermanentWidget(bar)
+        for path in preferences.runs:
+            self.session.runs.select(Path(path))
+
+    def workspace(self) -> Workspace:
+        return self.session.workspace({"docks": self.docks.layout()})
+
+    def adjust_clip(self, entry: ClipEntry | None = None) -> None:
+        if entry := entry or self.session.clips.current:
+            present(ClipOptionsDialog(self.session.clips, entry, self))
+
+    def map_joints(self) -> None:
+        if self.session.clips.current:
+            present(MappingEditor(self.session, self))
+
+    def new_run(self) -> None:
+        form = TrainingForm(self.session, self)
+        form.accepted.connect(self.show_runs)
+        present(form)
+
+    def show_runs(self) -> None:
+        self.docks.reveal("Runs")
+        self.docks.reveal("Training")
+
+    def show_shortcuts(self) -> None:
+        present(ShortcutsDialog(self))
+
+    def export(self) -> None:
+        if self._export is None:
+            from fmsam_viewer.export_dialog import ExportDialog  # Not needed to start.
+
+            self._export = ExportDialog(self.workspace, self)
+            self._export.settings_changed.connect(lambda new: setattr(self.session, "export", new))
+        self._export.show()
+        self._export.raise_()
+
+    def remember_layout(self) -> None:
+        self.preferences.store("geometry", self.saveGeometry().toBase64().toStdString())
+        self.preferences.store("docks", self.docks.layout())
+        self.preferences.store("theme", self.session.view.theme)
+
+    def shut_down(self) -> None:
+        """End the window's own processes. Training runs are not among them."""
+        self._closed = True
+        for timer in (self._redraw, self._run_poll):
+            timer.stop()
+        if self._export:
+            self._export.close()
+        if self.centre.stage:
+            self.centre.stage.release()
+        self.session.close()
+        self.preferences.flush()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        exporting = self._export and self._export.busy and not self._closed
+        if exporting and not ask(self, "An export is under way.", "Stop it and quit"):
+            event.ignore()
+        elif not self._closed:
+            self._remember_files()
+            self.remember_layout()
+            self.shut_down()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self._seen.forget()  # A run may have been resumed from a terminal meanwhile.
+        if event.type() in (QEvent.Type.ActivationChange, QEvent.Type.WindowStateChange):
+            self._schedule()
+        super().changeEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        # Later, so that a question about a moved file does not hold up the program dragged from.
+        self._posted.emit(lambda: self.files.open(paths))
+        event.acceptProposedAction()
+
+    def _remedy(self, notice: Notice) -> None:
+        if notice.needs_mapping:
+            self.map_joints()
+        else:
+            self.adjust_clip(notice.unread_clip)
+
+    def _deliver(self, callback: Callable[[], None]) -> None:
+        if not self._closed:
+            callback()
+            self.session.sync()  # Now, so that the forecasting process does not wait for a frame.
+            self._schedule()
+
+    def _schedule(self) -> None:
+        if not (self._closed or self._redraw.isActive()):
+            self._redraw.start(0)
+
+    def _refresh(self) -> None:
+        session, now = self.session, time.perf_counter()
+        running = session.running and not self.isMinimized()
+        if running:
+            # The cursor goes by the clock, so slow drawing drops frames and keeps true time.
+            self._redraw.start(int(1000 / (self.screen().refreshRate() or 60)))
+            session.cursor.advance(now - (self._last_tick or now))
+        self._last_tick = now if running else None
+        session.sync()
+        if self._seen.changed("theme", session.view.theme):
+            apply_theme(session.view.theme)
+        if self._seen.changed("runs", session.runs.selected, session.runs.active):
+            session.runs.poll()
+            self._run_poll.start() if session.runs.active else self._run_poll.stop()
+        if self._seen.changed("notices", session.notices.waiting):
+            self._expire_good_news()
+        self._remember_files()
+        for part in (self.menus, self.centre, self.docks, *self.errands):
+            part.refresh()
+        self.refreshed.emit()
+
+    def _expire_good_news(self) -> None:
+        notices = self.session.notices
+        for notice in notices.waiting:
+            if notice.good:
+                QTimer.singleShot(_GOOD_NEWS_MS, self, lambda n=notice: notices.dismiss(n.__eq__))
+
+    def _remember_files(self) -> None:
+        current = self.session.clips.current
+        if self._seen.changed("clip", current and current.path):
+            self.setWindowTitle(
+                f"{current.path.name} – FMS-AM Viewer" if current else "FMS-AM Viewer"
+            )
+            if current and current.path != demo_clip_path():
+                self.preferences.note_recent(current.path)
+        runs = [str(run.folder.path) for run in self.session.runs.all]
+        if runs != self._stored_runs:
+            self.preferences.change_runs(self._stored_runs, runs)
+            self._stored_runs = runs
