@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from fmsam.cli.options import Rate, Unit, Up
 from fmsam.errors import FmsamError
 
 
@@ -57,6 +58,9 @@ def evaluate(
         str | None, typer.Option(help="cmu, h36m or general, if no checkpoint decides it.")
     ] = None,
     mapping: Annotated[Path | None, typer.Option(help="A joint mapping for every clip.")] = None,
+    unit: Unit = None,
+    up: Up = None,
+    rate: Rate = None,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
 ) -> None:
     """Score models on the same windows, and compare them."""
@@ -66,6 +70,7 @@ def evaluate(
     from fmsam.evaluation import runner
     from fmsam.evaluation.ranking import Ranking
     from fmsam.evaluation.reports import report
+    from fmsam.formats.readers import load_clip
     from fmsam.motion.mapping import JointMapping
 
     if lead and len(model) < 2:
@@ -82,6 +87,7 @@ def evaluate(
             task=task,
             device=device,
             mapping=JointMapping.load(mapping) if mapping else None,
+            read=lambda path: load_clip(path, unit=unit, up=up, fps=rate),
             progress=lambda done, total: bar.update(line, completed=done, total=total),
         )
     ranking = Ranking(rank.value if rank else "best", lead) if rank or lead else None

@@ -30,22 +30,20 @@ class Aligned:
             self._opened = model.open_file(file, truth.clip, truth.mapping)
         else:
             self._opened = model.open(truth.clip, truth.mapping)
-        self._origins = _matches(truth.origin_times, self._opened.origin_times)
+        self.offered_origins = self._opened.origin_times
+        self._origins = _matches(truth.origin_times, self.offered_origins)
         self._horizons = _matches(protocol.forecast_times, self._opened.horizon_times)
         self._joints = self._joint_columns()
 
     def futures(self, windows: slice) -> np.ndarray:
         """(windows, forecast times, joints, 3); NaN where the model offers nothing."""
         origins = self._origins[windows]
-        poses = np.full((len(origins), len(self._horizons), len(self._joints), 3), np.nan, "f4")
-        offered = origins != _ABSENT
-        if offered.any():
-            distinct, order = np.unique(origins[offered], return_inverse=True)
-            forecasts = self._opened.forecast(distinct, self._protocol.memory).forecasts
-            if not (self.is_file or np.isfinite(forecasts).all()):
-                raise FmsamError(f"{self.name}: its forecast of {self._truth.clip.name} has NaN")
-            poses[offered] = forecasts[:, self._horizons][:, :, self._joints][order]
-            poses[:, self._horizons == _ABSENT] = np.nan
+        distinct, order = np.unique(origins.clip(min=0), return_inverse=True)
+        forecasts = self._opened.forecast(distinct, self._protocol.memory).forecasts
+        poses = forecasts.take(self._horizons, 1).take(self._joints, 2).take(order, 0)
+        if not (self.is_file or np.isfinite(poses).all()):
+            raise FmsamError(f"{self.name}: its forecast of {self._truth.clip.name} is not finite")
+        poses[origins == _ABSENT] = poses[:, self._horizons == _ABSENT] = np.nan
         return self._pinned(poses) if self.is_file and self._protocol.is_benchmark else poses
 
     def latency_ms(self) -> float | None:
@@ -82,6 +80,20 @@ class Aligned:
         poses[:, :, fixed] = np.nanmedian(clip.positions[:, fixed], axis=0)
         frames = replace(clip, positions=poses.reshape(-1, *poses.shape[2:]))
         return pinned(frames, self._protocol.task).positions.reshape(poses.shape)
+
+
+def align(models: list[Model], truth: Truth, protocol: Protocol) -> tuple[Truth, list[Aligned]]:
+    """Forecast files that share origins of their own, and lack the task's, are scored there."""
+    aligned = [Aligned(model, truth, protocol) for model in models]
+    own = aligned[0].offered_origins
+    if (
+        not protocol.windows_are_fixed
+        and all(model.is_file and np.array_equal(model.offered_origins, own) for model in aligned)
+        and _ABSENT in _matches(truth.origin_times, own)
+    ):
+        truth = replace(truth, origin_times=own, customary=False)
+        aligned = [Aligned(model, truth, protocol) for model in models]
+    return truth, aligned
 
 
 def _matches(wanted: np.ndarray, offered: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ class Protocol:
             if (value := getattr(self, option)) not in get_args(kind):
                 choices = ", ".join(get_args(kind))
                 raise FmsamError(f"unknown {option} {value!r}; choose from {choices}")
-        if not self.is_benchmark and self.windows not in ("all", "common"):
+        if not self.is_benchmark and self.windows_are_fixed:
             raise FmsamError(
                 f"--windows {self.windows} belongs to the cmu and h36m tasks, not to {self.task}"
             )
@@ -48,6 +48,11 @@ class Protocol:
     @property
     def is_benchmark(self) -> bool:
         return self.task in BENCHMARK_SKELETONS
+
+    @property
+    def windows_are_fixed(self) -> bool:
+        """Whether they are one paper's choice, of which no model may leave any out."""
+        return self.windows not in ("all", "common")
 
     @property
     def labels(self) -> tuple[int, ...]:

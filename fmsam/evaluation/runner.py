@@ -9,14 +9,17 @@ import numpy as np
 
 from fmsam.errors import FmsamError
 from fmsam.evaluation import selection
-from fmsam.evaluation.alignment import Aligned
+from fmsam.evaluation.alignment import align
 from fmsam.evaluation.protocol import Protocol, ScoredSplit, Windows
 from fmsam.evaluation.results import Results, ScoredRecording, Scores
 from fmsam.evaluation.scoring import RecordingScores, score_recording
-from fmsam.evaluation.truth import Truth, truths_of
+from fmsam.evaluation.truth import Reading, Truth, truths_of
 from fmsam.forecasting.forecast import MemoryMode
 from fmsam.forecasting.model import Model
 from fmsam.formats.data_folder import Recording
+from fmsam.formats.readers import load_clip
+from fmsam.motion.benchmark_skeletons import BENCHMARK_SKELETONS
+from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping
 
 if TYPE_CHECKING:
@@ -36,15 +39,17 @@ def evaluate(
     task: str | None = None,
     device: str = "auto",
     mapping: JointMapping | None = None,
+    read: Callable[[Path], Clip] = load_clip,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
     """Score models on a folder, or on one clip. `progress` counts recordings."""
     if not models:
         raise FmsamError("there is no model to evaluate")
     recordings, split = selection.recordings_in(Path(data), split)
+    reading = Reading(read, mapping)
     loaded = [selection.loaded(model, device) for model in models]
     selection.check_forecast_files(loaded, recordings)
-    shared = selection.shared_task(loaded, task, recordings, mapping)
+    shared = selection.shared_task(loaded, task, recordings, reading)
     loaded = [selection.on_task(model, shared.name) for model in loaded]
     layout = shared.layout
     span = (layout.observed + layout.horizon - 1) / layout.fps
@@ -54,17 +59,27 @@ def evaluate(
     skipped: list[str] = []
     latencies: list[float | None] = []
     progress(0, len(recordings))
-    for truth in _truths(recordings, shared, protocol, mapping, skipped):
-        aligned = [Aligned(model, truth, protocol) for model in loaded]
+    for truth in _truths(recordings, shared, protocol, reading, skipped):
+        truth, aligned = align(loaded, truth, protocol)
         scored[truth.recording] = score_recording(truth, aligned, protocol)
         latencies = latencies or [model.latency_ms() for model in aligned]
-        # A task's names hold for every clip, where each clip's rig has its own.
-        names = truth.joint_names if protocol.is_benchmark else shared.joint_names
         progress(len(scored) + len(skipped), len(recordings))
     if not scored:
         raise FmsamError(f"nothing can be scored: {skipped[0]}")
     progress(len(recordings), len(recordings))
+    measured = zip(loaded, latencies, strict=True)
+    return _gathered(protocol, shared, list(measured), scored, skipped)
 
+
+def _gathered(
+    protocol: Protocol,
+    task: "Task",
+    latencies: list[tuple[Model, float | None]],
+    scored: dict[Recording, RecordingScores],
+    skipped: list[str],
+) -> Results:
+    # A task's names hold for every clip, where each clip's rig has its own.
+    names = (BENCHMARK_SKELETONS[task.name] if protocol.is_benchmark else task).joint_names
     parts = scored.values()
     errors = np.concatenate([part.errors for part in parts], axis=1)
     stretch = np.concatenate([part.stretch for part in parts], axis=1)
@@ -74,8 +89,11 @@ def evaluate(
             ScoredRecording(recording.path, recording.action or UNLABELLED, part.origin_times)
             for recording, part in scored.items()
         ),
-        tuple(names[shared.scored_joints]),
-        tuple(map(Scores, [model.info for model in loaded], errors, stretch, latencies)),
+        tuple(names[task.scored_joints]),
+        tuple(
+            Scores(model.info, errors[number], stretch[number], latency)
+            for number, (model, latency) in enumerate(latencies)
+        ),
         tuple(skipped),
     )
 
@@ -84,13 +102,13 @@ def _truths(
     recordings: list[Recording],
     task: "Task",
     protocol: Protocol,
-    mapping: JointMapping | None,
+    reading: Reading,
     skipped: list[str],
 ) -> Iterator[Truth]:
     """Each usable recording's truth. Why the others are not is added to `skipped`."""
     for takes in selection.draw_groups(recordings, protocol):
         try:
-            truths = truths_of(takes, task, protocol, mapping)
+            truths = truths_of(takes, task, protocol, reading)
         except FmsamError as error:
             if protocol.is_benchmark:  # Without the file, the figure is not the benchmark's.
                 raise

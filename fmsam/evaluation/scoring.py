@@ -8,6 +8,7 @@ from fmsam.errors import FmsamError
 from fmsam.evaluation.alignment import Aligned
 from fmsam.evaluation.protocol import Protocol
 from fmsam.evaluation.truth import Truth
+from fmsam.motion.rigs.geometry import length
 
 _CHUNK = 512  # windows at a time, which bounds the memory that a long clip needs
 
@@ -34,7 +35,7 @@ def score_recording(truth: Truth, models: list[Aligned], protocol: Protocol) -> 
         true_lengths = _bone_lengths(true, truth)
         for number, model in enumerate(models):
             poses = model.futures(windows)
-            distances = _lengths(poses - true) / protocol.metres_per_unit
+            distances = length(poses - true) / protocol.metres_per_unit
             errors[number, windows] = _at_horizons(distances, protocol)
             change = abs(_bone_lengths(poses, truth) - true_lengths).sum(axis=-1)
             with np.errstate(invalid="ignore", divide="ignore"):  # Loose markers have no bones.
@@ -46,7 +47,7 @@ def score_recording(truth: Truth, models: list[Aligned], protocol: Protocol) -> 
     scored = answered.all(axis=0)
     errors[:, ~scored] = stretch[:, ~scored] = np.nan
     kept = scored.any(axis=1)
-    complete = bool((scored == asked).all())
+    complete = truth.customary and bool((scored == asked).all())
     return RecordingScores(truth.origin_times[kept], errors[:, kept], stretch[:, kept], complete)
 
 
@@ -65,7 +66,7 @@ def _check_same_windows(
         f"windows of {truth.recording.path} in the {protocol.task} task, in whole or part (first: "
         f"{protocol.true_ms[horizon]} ms after the origin at {truth.origin_times[window]:.3f} s)"
     )
-    if not answered.all(axis=0).any() or protocol.windows not in ("all", "common"):
+    if not answered.all(axis=0).any() or protocol.windows_are_fixed:
         raise FmsamError(fault)
     if protocol.windows == "all" and (answered != answered[0]).any():
         raise FmsamError(f"{fault}; --windows common compares on what every model forecasts")
@@ -81,8 +82,4 @@ def _at_horizons(values: np.ndarray, protocol: Protocol) -> np.ndarray:
 
 def _bone_lengths(poses: np.ndarray, truth: Truth) -> np.ndarray:
     children, parents = truth.bones
-    return _lengths(poses[:, :, children] - poses[:, :, parents])
-
-
-def _lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return length(poses.take(children, 2) - poses.take(parents, 2))

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 from fmsam.errors import FmsamError
 from fmsam.evaluation.draws import takes_per_draw
 from fmsam.evaluation.protocol import Protocol, ScoredSplit
+from fmsam.evaluation.truth import Reading
 from fmsam.forecasting.file_model import FileModel
 from fmsam.forecasting.loading import load_model
 from fmsam.forecasting.model import Model
 from fmsam.formats.data_folder import Recording, find_recordings
-from fmsam.formats.readers import load_clip
 from fmsam.models.architectures import REFERENCES
 from fmsam.motion.clip import Clip
-from fmsam.motion.mapping import JointMapping
 
 if TYPE_CHECKING:
     from fmsam.forecasting.tasks.task import Task
@@ -50,7 +49,7 @@ def shared_task(
     models: Sequence[Model],
     asked: str | None,
     recordings: list[Recording],
-    mapping: JointMapping | None,
+    reading: Reading,
 ) -> "Task":
     """The task that the trained models have in common, else the one asked for, else the data's."""
     from fmsam.forecasting.forecaster import Forecaster
@@ -58,9 +57,10 @@ def shared_task(
 
     trained = [model for model in models if isinstance(model, Forecaster)]
     if not trained:
-        name = asked or _benchmark_of(recordings) or "general"
-        is_open = name == "skeleton" or (name == "general" and not mapping)
-        return task_named(name, list(islice(_clips(recordings), _CLIPS_TO_JUDGE * is_open)))
+        name = asked or _benchmark_of(_clips(recordings, reading)) or "general"
+        if name == "skeleton" or (name == "general" and not reading.mapping):
+            return task_named(name, list(islice(_clips(recordings, reading), _CLIPS_TO_JUDGE)))
+        return task_named(name)
     first, task = trained[0].info.name, trained[0].task
     if asked not in (None, task.name) and (asked, task.name) != ("general", "skeleton"):
         raise FmsamError(f"{first} was trained for the {task.name} task, not for {asked}")
@@ -96,13 +96,13 @@ def check_forecast_files(models: Sequence[Model], recordings: list[Recording]) -
                 )
 
 
-def _benchmark_of(recordings: list[Recording]) -> str | None:
-    benchmarks = (clip.benchmark for clip in _clips(recordings))
+def _benchmark_of(clips: Iterator[Clip]) -> str | None:
+    benchmarks = (clip.benchmark for clip in clips)
     first = next(benchmarks, None)
     return first if first and all(benchmark == first for benchmark in benchmarks) else None
 
 
-def _clips(recordings: list[Recording]) -> Iterator[Clip]:
+def _clips(recordings: list[Recording], reading: Reading) -> Iterator[Clip]:
     for recording in recordings:
         with suppress(FmsamError):  # Scoring meets the same fault, and reports it.
-            yield load_clip(recording.path)
+            yield reading.load(recording.path)

@@ -11,6 +11,7 @@ from fmsam.evaluation.intervals import CONFIDENCE, paired_differences
 from fmsam.evaluation.published import published_for
 from fmsam.evaluation.ranking import Ranking
 from fmsam.evaluation.results import Results, known_mean
+from fmsam.forecasting.file_model import FORECAST_FILE
 from fmsam.forecasting.model import ModelInfo
 
 Breakdown = Literal["action", "joint"]
@@ -45,7 +46,7 @@ def tables(
 def stamp(results: Results) -> list[str]:
     """What a reader needs to trust the tables, a line for each matter."""
     protocol = results.protocol
-    counts = f"{len(results.origin_times):,} windows in {len(results.recordings)} recordings"
+    counts = f"recordings: {len(results.recordings):,}, windows: {len(results.origin_times):,}"
     online = " (uses earlier frames; not comparable with published figures)"
     lines = [
         f"Protocol: {protocol.description}; {counts}",
@@ -127,7 +128,7 @@ def _costs(results: Results) -> Table:
     rows = [
         [
             label,
-            f"{scores.info.parameters:,}",
+            "n/a" if scores.info.architecture == FORECAST_FILE else f"{scores.info.parameters:,}",
             _figure(results.bone_stretch(model)),
             _figure(scores.latency_ms),
         ]
@@ -140,7 +141,8 @@ def _costs(results: Results) -> Table:
 
 
 def _provenance(info: ModelInfo) -> str:
-    facts = [info.title, f"SHA-256 {info.digest[:16]}" if info.digest else "no checkpoint"]
+    kind = "stored forecasts" if info.architecture == FORECAST_FILE else info.title
+    facts = [kind, f"SHA-256 {info.digest[:16]}" if info.digest else "no checkpoint"]
     budget = [
         form.format(info.training[key]) for key, form in _BUDGET.items() if key in info.training
     ]
@@ -156,4 +158,4 @@ def _with_mean(errors: np.ndarray) -> Iterable[str]:
 
 
 def _figure(value: float | None, sign: str = "") -> str:
-    return "n/a" if value is None or np.isnan(value) else f"{value:{sign}.2f}"
+    return "n/a" if value is None or np.isnan(value) else f"{value:{sign}z.2f}"

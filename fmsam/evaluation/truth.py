@@ -1,7 +1,9 @@
 """What a protocol asks of every model on one recording."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,13 +12,20 @@ from fmsam.errors import FmsamError
 from fmsam.evaluation.draws import window_starts
 from fmsam.evaluation.protocol import Protocol
 from fmsam.formats.data_folder import Recording
-from fmsam.formats.readers import load_clip
 from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping
 from fmsam.motion.rigs.pinning import pinned
 
 if TYPE_CHECKING:
     from fmsam.forecasting.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the user wants each recording understood."""
+
+    load: Callable[[Path], Clip]
+    mapping: JointMapping | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +36,7 @@ class Truth:
     reference: Clip  # what they are compared with
     joints: list[int]  # the scored ones of `reference`
     origin_times: np.ndarray
+    customary: bool = True  # whether the origins are the protocol's, and not a forecast file's
 
     @property
     def joint_names(self) -> list[str]:
@@ -42,7 +52,7 @@ class Truth:
     def futures(self, windows: slice, horizon_times: np.ndarray) -> np.ndarray:
         """(windows, horizons, joints, 3); NaN in gaps and past the end."""
         times = self.origin_times[windows, None] + horizon_times
-        return self.reference.poses_at(times)[:, :, self.joints]
+        return self.reference.poses_at(times).take(self.joints, 2)
 
     def has_future(self, protocol: Protocol) -> bool:
         """Whether any window can be scored, if only at the first horizon."""
@@ -51,10 +61,10 @@ class Truth:
 
 
 def truths_of(
-    takes: list[Recording], task: "Task", protocol: Protocol, mapping: JointMapping | None
+    takes: list[Recording], task: "Task", protocol: Protocol, reading: Reading
 ) -> list[Truth]:
     """`takes` is one recording, or those between which a random draw alternates."""
-    clips = [load_clip(take.path) for take in takes]
+    clips, mapping = [reading.load(take.path) for take in takes], reading.mapping
     if protocol.is_benchmark:
         clips, mapping = [pinned(clip, task.name, mapping) for clip in clips], None
     tracks = [task.track(clip, mapping) for clip in clips]

@@ -30,6 +30,8 @@ _BUILT_IN = {
 
 # These have no weights, and serve any task as they are.
 REFERENCES = ("zero-velocity", "constant-velocity", "glide")
+# These methods have no public code, so users see them called "…-style".
+OUR_READINGS = ("ga-min", "pk-gcn", "dpnet", "danet")
 
 
 def architecture_names() -> list[str]:

@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from fmsam.forecasting.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from fmsam.forecasting.tasks.catalogue import task_named
-from fmsam.models.architectures import REFERENCES, architecture_names, network_class
+from fmsam.models.architectures import OUR_READINGS, REFERENCES, architecture_names, network_class
 from fmsam.models.network import mean_distance
 from tests.baselines.samples import LAYOUTS, SMALL, cut_short, shaken, small_network, swaying
 
@@ -44,7 +44,7 @@ def test_counts_that_are_published_rounded(name, millions):
 
 def test_our_readings_are_called_style():
     styled = {name for name in SMALL if network_class(name).title.endswith("-style")}
-    assert styled == {"ga-min", "pk-gcn", "dpnet", "danet"}
+    assert styled == set(OUR_READINGS) == {"ga-min", "pk-gcn", "dpnet", "danet"}
 
 
 @each_baseline

@@ -113,7 +113,17 @@ def test_file_that_does_not_fit_the_clip_is_refused(walk, tmp_path, field, chang
     forecast = glide_of(walk)
     file = saved(forecast, tmp_path / "odd.npz", **{field: change(getattr(forecast, field))})
     with pytest.raises(FmsamError, match=reason):
-        evaluate(walk, [file])
+        evaluate(walk, [file, "glide"], windows="common")
+
+
+def test_file_alone_is_scored_at_origins_of_its_own(tmp_path):
+    clip = sliding(1)
+    save_clip(clip, tmp_path / "clip.npz")
+    truth = oracle(clip)
+    file = saved(truth, tmp_path / "late.npz", origin_times=truth.origin_times + 0.01)
+    results = evaluate(tmp_path / "clip.npz", [file])
+    assert results.by_horizon() == pytest.approx([10] * 3, abs=0.01)
+    assert (results.protocol.windows, len(results.origin_times)) == ("common", 31)
 
 
 def test_broken_file_is_named(tmp_path):

@@ -62,6 +62,11 @@ def test_json(run):
     assert mine["latency_ms"] > 0
 
 
+def test_clips_are_read_as_the_options_say(run):
+    held = json.loads(run("--json", "--rate", "60"))["models"][0]
+    assert held["errors"][0] == pytest.approx(400, abs=0.01)
+
+
 def test_missing_figures_are_null_in_json():
     summary = json.loads(report(results_of([[1], [3]]), "json"), parse_constant=pytest.fail)
     assert summary["models"][1]["difference"]["mean"] == {"value": 2, "low": None, "high": None}

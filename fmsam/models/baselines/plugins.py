@@ -28,7 +28,8 @@ def load_plugin(plugin: EntryPoint) -> type[Network]:
 def _as_network(name: str, build: Callable[..., nn.Module]) -> type[Network]:
     class PlainModule(Network):
         title = getattr(build, "title", name)
-        # A module that was not written for bfloat16 would round positions by millimetres.
+        # The module was not written for CUDA graphs, nor for bfloat16, which rounds positions.
+        capturable = False
         presets = {"default": Preset(Recipe(mixed_precision=False))}  # noqa: RUF012
 
         def __init__(self, layout: Layout, settings: Any) -> None:
