@@ -141,6 +141,8 @@ def _sheet(
     """Draw rows of cells at one scale. A column's cells share their centre."""
     columns, figure_size = len(cells[0]), shot.stage.size
     bounds = np.array([_bounds([s for row in cells for s in row[c]]) for c in range(columns)])
+    # In a gap of the recording, a column can be empty.
+    bounds = np.nan_to_num(np.where(np.isnan(bounds), np.fmax.reduce(bounds), bounds))
     bottom, top = bounds[:, 0, 1].min(), bounds[:, 1, 1].max()
     widest = (bounds[:, 1, 0] - bounds[:, 0, 0]).max() + 0.16 * figure_size
     tall = top - bottom + 0.04 * figure_size
@@ -171,7 +173,7 @@ def _bounds(sketches: list[_Sketch]) -> np.ndarray:
     points = [sketch.bones.reshape(-1, 2) for sketch in sketches]
     points += [s.head[:, :2] + side * s.head[:, 2:] for s in sketches for side in (-1, 1)]
     joined = np.concatenate(points)
-    return np.array([np.nanmin(joined, axis=0), np.nanmax(joined, axis=0)])
+    return np.array([np.fmin.reduce(joined), np.fmax.reduce(joined)])
 
 
 def _draw(axes: Axes, sketches: list[_Sketch], line_width: float) -> None:

@@ -63,7 +63,7 @@ class ModelEntry:
 
 @dataclass(frozen=True)
 class Workspace:
-    __pydantic_config__: ClassVar = {"allow_inf_nan": False}
+    __pydantic_config__: ClassVar = {"allow_inf_nan": False, "extra": "forbid"}
 
     clips: tuple[ClipEntry, ...] = ()
     current_clip: int = 0
@@ -149,6 +149,7 @@ def _stored(path: Path) -> dict[str, Any]:
         raise FmsamError(
             f"{path}: saved by a newer fmsam (format {stored[_VERSION_KEY]}); upgrade to open it"
         )
+    del stored[_VERSION_KEY]
     return stored
 
 

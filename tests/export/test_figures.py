@@ -46,6 +46,14 @@ def test_a_strip_has_a_row_for_each_model_over_grey_truth(shot, tmp_path):
     assert set(grey[:, 1] // 200) == {0, 1, 2}
 
 
+@pytest.mark.parametrize("kind", ["strip", "onion", "error"])
+def test_a_gap_at_the_origin_leaves_the_rest_of_a_figure(tmp_path, kind):
+    shot = Shot.of(waving_clip(), [Drifting()]).at_origin(1.0)
+    shot.clip.positions[58:63] = np.nan
+    export_figure(shot, tmp_path / "a.png", FigureSettings(kind, dpi=100))
+    assert len(places_of(MODEL_COLORS[0], np.asarray(Image.open(tmp_path / "a.png")))) > 100
+
+
 def test_a_pdf_is_vector_and_repeatable(shot, tmp_path):
     for name in ("a.pdf", "b.pdf"):
         export_figure(shot, tmp_path / name)

@@ -81,6 +81,7 @@ def test_an_editor_may_change_the_encoding(saved, encoding):
         ({"fmsam_workspace": None}, "no format version"),
         ({"camera": {"zoom": 0}}, "zoom"),
         ({"camera": {"pan": [0, float("nan"), 0]}}, "camera.pan.1"),
+        ({"camera": {"zoon": 2}}, "camera.zoon"),
         ({"current_clip": 2}, "current clip"),
         ({"memory": "sometimes"}, "memory"),
         ({"models": [{"source": "glide", "color": "blurple"}]}, "blurple"),
