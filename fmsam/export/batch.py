@@ -11,7 +11,7 @@ from fmsam.evaluation.runner import evaluate
 from fmsam.export.shot import Shot
 from fmsam.forecasting.model import Model
 from fmsam.formats.data_folder import find_recordings
-from fmsam.rendering.workspace import ClipEntry, ReadOptions, Workspace
+from fmsam.rendering.workspace import ClipEntry, Workspace
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ def worst_windows(
 ) -> list[Item]:
     """Of the workspace's current clip or, if that is a folder, of one split's clips."""
     entry = workspace.clips[workspace.current_clip]
-    if entry.options != ReadOptions():
-        raise FmsamError(
-            f"{entry.path}: windows are ranked in clips as they read by default; "
-            "apply its unit, axis or rate with `fmsam convert` first"
-        )
     results = evaluate(
-        entry.path, [model], memory=workspace.memory, split=split, mapping=entry.mapping
+        entry.path,
+        [model],
+        memory=workspace.memory,
+        split=split,
+        mapping=entry.mapping,
+        read=lambda path: replace(entry, path=path).load(),
     )
     return [
         Item(

@@ -81,11 +81,11 @@ def test_a_batch_names_and_skips_a_bad_file(capsys):
 
 def test_the_worst_window_comes_first():
     clip = load_clip("walk.bvh")
-    clip.positions[150:, :, 0] += 5  # a leap at 2.5 s, which nothing foretells
+    clip.positions[150:, :, 0] += 5  # a leap at 5 s when read at 30 Hz, which nothing foretells
     save_clip(clip, Path("leap.npz"))
-    export("figure leap.npz --model zero-velocity --worst 2 --out worst --format svg")
+    export("figure leap.npz --model zero-velocity --worst 2 --rate 30 --out worst --format svg")
     first, second = sorted(Path("worst").iterdir())
-    assert 2300 <= int(first.name.removeprefix("01_leap_").removesuffix("ms.svg")) < 2500
+    assert 4800 <= int(first.name.removeprefix("01_leap_").removesuffix("ms.svg")) < 5000
     assert second.name.startswith("02_leap_")
 
 
