@@ -81,7 +81,7 @@ class MsrGcn(CodedNetwork):
     title = "MSR-GCN"
     Settings = MsrGcnSettings
     presets: ClassVar = {
-        "default": Preset(QUICK),
+        "default": Preset(replace(QUICK, batch_size=64)),
         "paper": Preset(_PAPER, {"conditioned": False}),
     }
 

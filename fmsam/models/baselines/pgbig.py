@@ -99,7 +99,7 @@ class Pgbig(CodedNetwork):
     title = "PGBIG"
     Settings = PgbigSettings
     presets: ClassVar = {
-        "default": Preset(replace(QUICK, batch_size=16, learning_rate=4e-3)),
+        "default": Preset(replace(QUICK, learning_rate=4e-3)),
         "paper": Preset(_PAPER, {"conditioned": False, "dropout": 0.3}),
     }
     running_mean: Tensor
