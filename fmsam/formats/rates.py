@@ -10,7 +10,7 @@ def rate_from(seconds: float, steps: int = 1) -> float:
     """The rate at which `steps` frames take `seconds`: 0.033333 for one frame means 30 Hz."""
     exact = steps / seconds
     whole = round(exact, 0)
-    if abs(whole - exact) < 1e-6 * exact:
+    if abs(whole - exact) < 2e-5 * exact:
         return whole
     last_digit = 10.0 ** int(Decimal(f"{seconds:.7g}").as_tuple().exponent)
     slack = min(last_digit, _LARGEST_ROUNDING * seconds)
