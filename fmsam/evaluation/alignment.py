@@ -47,13 +47,16 @@ class Aligned:
         return self._pinned(poses) if self.is_file and self._protocol.is_benchmark else poses
 
     def latency_ms(self) -> float | None:
-        """The median time of a forecast from one origin, tasks' work included."""
+        """The median time of a forecast from one origin, the task's own work included.
+
+        Memory is frozen for this: online, the model would answer from what scoring has cached.
+        """
         if self.is_file:
             return None
         durations = []
         for origin in np.arange(_TIMED_FORECASTS) % len(self._opened.origin_times):
             start = time.perf_counter()
-            self._opened.forecast(np.array([origin]), self._protocol.memory)
+            self._opened.forecast(np.array([origin]), "frozen")
             durations.append(time.perf_counter() - start)
         return 1000 * float(np.median(durations))
 

@@ -137,7 +137,9 @@ def _costs(results: Results) -> Table:
         )
     ]
     header = ["Model", "Parameters", "Bone stretch (%)", "Latency (ms)"]
-    return Table("Size, bone stretch and the time of one forecast", header, rows)
+    return Table(
+        "Size, bone stretch, and the time of one forecast with memory frozen", header, rows
+    )
 
 
 def _provenance(info: ModelInfo) -> str:
