@@ -48,16 +48,16 @@ def convert(
         raise FmsamError(f"{out}: it exists already; add --overwrite to replace it")
     save_clip(loaded, out)
     _describe(loaded)
-    _print_row("Saved", str(out))
+    print_row("Saved", str(out))
 
 
 def _describe(clip: "Clip") -> None:
     from fmsam.formats.summary import describe_clip
 
     for label, text in describe_clip(clip):
-        _print_row(label, text)
+        print_row(label, text)
 
 
-def _print_row(label: str, text: str) -> None:
+def print_row(label: str, text: str) -> None:
     """A name from a file must not steer the terminal."""
     typer.echo(f"{label:<10} " + "".join(c if c.isprintable() else "?" for c in text))
