@@ -72,7 +72,7 @@ def error_by_horizon(axes: Axes, surveys: Sequence[Survey], joint: str | None) -
         lines += axes.plot(horizons, 1000 * survey.errors_by_horizon, color=survey.contender.color)
     _as_error_axes(axes, f"Error of {joint}" if joint else "Error", "by horizon")
     axes.set(xlabel="Horizon (ms)", xlim=(0, None))
-    axes.legend(lines, [survey.contender.title for survey in surveys], loc="upper left")
+    axes.legend(lines, [survey.title for survey in surveys], loc="upper left")
 
 
 def memory_reads(rows: Sequence[Axes], survey: Survey) -> None:
@@ -92,7 +92,7 @@ def memory_reads(rows: Sequence[Axes], survey: Survey) -> None:
         image = _heatmap(axes, survey, reads[:, index], "magma", PowerNorm(0.4, 0, 1))
         axes.set_yticks(ticks, [names[tick] for tick in ticks])
         axes.set_ylabel(f"{head.capitalize()}\nhead, slot")
-    rows[0].set_title(f"Memory reads of {survey.contender.title}")
+    rows[0].set_title(f"Reads of {survey.title}")
     _color_bar(rows, image, "Read weight", [0, 0.01, 0.1, 0.5, 1])
 
 
@@ -115,7 +115,7 @@ def mask_activations(rows: Sequence[Axes], survey: Survey) -> None:
         image = _heatmap(axes, survey, ranked, "viridis", Normalize(0, 1))
         axes.yaxis.set_major_locator(MaxNLocator(2, integer=True))
         axes.set_ylabel(f"{factor.capitalize()}\n(rank)")
-    rows[0].set_title(f"Masks of {survey.contender.title}")
+    rows[0].set_title(f"Masks of {survey.title}")
     _color_bar(rows, image, "Activation", [0, 0.5, 1])
 
 

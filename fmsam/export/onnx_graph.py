@@ -86,6 +86,7 @@ def _converted(graph: _Graph, windows: Tensor, model: Forecaster) -> bytes:
                 input_names=["observed"],
                 output_names=["future"],
                 dynamic_shapes=({0: "batch"},),
+                optimize=False,  # That takes minutes on an unrolled RNN, and runtimes do their own.
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:

@@ -15,7 +15,7 @@ from fmsam.formats.readers import load_clip
 from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping
 from fmsam.rendering.camera import Camera
-from fmsam.rendering.layer import Layer
+from fmsam.rendering.layer import Layer, title_with_memory
 from fmsam.rendering.playback import TIME_TOLERANCE, Moment, Playback, Timing
 from fmsam.rendering.stage import Stage
 from fmsam.rendering.style import ViewOptions, model_color
@@ -115,6 +115,11 @@ class Shot:
             )
         return replace(self, playback=self.playback.at_origin(time, self.timing))
 
+    def title(self, contender: Contender) -> str:
+        if not contender.forecaster.info.trained_slots:
+            return contender.title
+        return title_with_memory(contender.title, self.memory, contender.muted)
+
     def forecast(
         self, contender: Contender, origins: np.ndarray, inspect: bool = False
     ) -> Forecast:
@@ -127,5 +132,5 @@ class Shot:
             found = {moment.origin_index(each.forecaster) for moment in moments}
             origins = np.array(sorted(index for index in found if index is not None), int)
             forecast = self.forecast(each, origins) if len(origins) else None
-            layers.append(Layer(each.title, each.color, each.forecaster.reference, forecast))
+            layers.append(Layer(self.title(each), each.color, each.forecaster.reference, forecast))
         return layers

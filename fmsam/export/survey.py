@@ -41,6 +41,7 @@ class Survey:
     """Time is cut into columns: one for each origin, or their means in a long stretch."""
 
     contender: Contender
+    title: str
     edges: np.ndarray  # of the columns, in seconds
     errors: np.ndarray  # (columns,) metres, over the horizon and the joints
     errors_by_horizon: np.ndarray
@@ -88,11 +89,19 @@ def survey(shot: Shot, contender: Contender, span: tuple[float, float], inspect:
             masks.add(columns, forecast.internals.masks)
     # A forecast that runs past the end has only its easy first frames scored: leave it out.
     along_clip = errors.by_column().mean(axis=1)
+    title = shot.title(contender)
     if not inspect:
-        return Survey(contender, edges, along_clip, errors.overall())
+        return Survey(contender, title, edges, along_clip, errors.overall())
     usage = reads.overall().mean(axis=0)
     return Survey(
-        contender, edges, along_clip, errors.overall(), reads.by_column(), usage, masks.by_column()
+        contender,
+        title,
+        edges,
+        along_clip,
+        errors.overall(),
+        reads.by_column(),
+        usage,
+        masks.by_column(),
     )
 
 

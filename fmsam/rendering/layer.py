@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fmsam.forecasting.forecast import Forecast
+from fmsam.forecasting.forecast import Forecast, MemoryMode, Muting
 from fmsam.motion.clip import Clip
 from fmsam.motion.resampling import poses_at
 from fmsam.rendering.playback import TIME_TOLERANCE, Moment
@@ -65,6 +65,12 @@ class Layer:
             self.forecast.horizon_times,
             self.forecast.forecasts[index] if poses is None else poses,
         )
+
+
+def title_with_memory(title: str, memory: MemoryMode, muted: Muting) -> str:
+    """A model's error depends on how its memory is used, so its name on a picture says how."""
+    mode = "memory off" if memory == "off" else memory
+    return f"{title} ({mode}, muted)" if muted.heads or muted.slots else f"{title} ({mode})"
 
 
 def mean_error(errors: np.ndarray, names: tuple[str, ...], joint: str | None = None) -> np.ndarray:

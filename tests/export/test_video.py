@@ -8,9 +8,12 @@ from PIL import Image
 
 from fmsam import FmsamError, Shot, VideoSettings, export_video
 from fmsam.export.film import Film
+from fmsam.forecasting.forecast import Muting
+from fmsam.formats.clip_file import save_clip
 from fmsam.rendering.camera import Camera
-from fmsam.rendering.playback import Playback
+from fmsam.rendering.playback import Moment, Playback
 from fmsam.rendering.style import MODEL_COLORS, ViewOptions
+from fmsam.rendering.workspace import ClipEntry, ModelEntry, Workspace
 from tests.export.decoding import decoded
 from tests.rendering.doubles import Drifting, places_of, waving_clip
 
@@ -151,3 +154,16 @@ def test_a_mistake_is_explained_and_writes_nothing(shot, tmp_path, name, changes
     with pytest.raises(FmsamError, match=message):
         export_video(shot, tmp_path / name, replace(SMALL, **changes))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_workspace_passes_on_its_memory_mode_and_muting(tmp_path):
+    save_clip(waving_clip(), tmp_path / "wave.npz")
+    model, muted = Drifting(memory=True), Muting(heads=frozenset({1}))
+    workspace = Workspace(
+        (ClipEntry(tmp_path / "wave.npz"),),
+        models=(ModelEntry("hidden", shown=False), ModelEntry("drift", muted=muted)),
+        memory="frozen",
+    )
+    (layer,) = Shot.from_workspace(workspace, [model]).layers([Moment(1.5, 1.0)])
+    assert model.asked == [(1, "frozen", muted)]
+    assert (layer.title, layer.color) == ("Drift (frozen, muted)", MODEL_COLORS[1])
