@@ -8,6 +8,7 @@ from fmsam.cli.clips import convert, info
 from fmsam.cli.download import download
 from fmsam.cli.evaluate import evaluate
 from fmsam.cli.export import export
+from fmsam.cli.map import map_joints
 from fmsam.cli.predict import models, predict
 from fmsam.cli.train import train
 from fmsam.errors import FmsamError
@@ -23,6 +24,7 @@ app = typer.Typer(
 # Commands, one line each.
 app.command()(info)
 app.command()(convert)
+app.command("map")(map_joints)
 app.command()(evaluate)
 app.command()(download)
 app.command()(predict)
