@@ -1,6 +1,6 @@
 """FMS-AM's forecast in two halves: what the network makes of windows, then what memory adds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,14 +9,14 @@ from torch import Tensor
 from fmsam.forecasting.forecast import HEADS, NOTHING_MUTED, Internals, Muting
 from fmsam.models.fmsam.factors import TASK
 from fmsam.models.fmsam.network import FmsAm
-from fmsam.models.fmsam.outcomes import Reads, Slots
+from fmsam.models.fmsam.outcomes import Reads
+from fmsam.models.fmsam.slots import Slots
 
 
 @dataclass(frozen=True)
 class Impression:
     """What the network makes of some windows, each in its own frame of reference."""
 
-    last: Tensor  # (windows, 1, joints, 3): the last observed pose
     future: Tensor
     keys: tuple[Tensor, ...]  # the heads' and the parts'; none without an outcome memory
     shown: dict[str, Tensor]  # fields of `Internals`, windows first
@@ -24,7 +24,7 @@ class Impression:
     def rows(self, chosen: Tensor) -> "Impression":
         keys = tuple(key[:, chosen] for key in self.keys)
         shown = {name: tensor[chosen] for name, tensor in self.shown.items()}
-        return Impression(self.last[chosen], self.future[chosen], keys, shown)
+        return Impression(self.future[chosen], keys, shown)
 
 
 def impression_of(
@@ -52,14 +52,14 @@ def impression_of(
             shown["writes"] = network.patterns.write_weights(inside.bottleneck, inside.reads).mean(
                 0
             )
-    return Impression(observed[:, -1:], future, keys, shown)
+    return Impression(future, keys, shown)
 
 
 def slots_of(network: FmsAm, impression: Impression, true: Tensor) -> Slots:
     """One online slot for each window, given its true future. A gap in that leaves it blank."""
     assert network.memory is not None
-    moves = (true - impression.last, impression.future - impression.last)
-    outcomes, strengths = (t.nan_to_num(0, 0, 0) for t in network.memory.outcome_of(*moves))
+    written = network.memory.outcome_of(true, impression.future)
+    outcomes, strengths = (tensor.nan_to_num(0, 0, 0) for tensor in written)
     head_keys, part_keys = (key.nan_to_num(0) for key in impression.keys)
     return Slots(head_keys, part_keys, outcomes, strengths)
 
@@ -72,10 +72,9 @@ def recalled(
     trained = network.memory.trained
     if muted.slots:
         heard = _heard(muted.slots, len(trained.strengths), trained.strengths)
-        trained = replace(trained, strengths=trained.strengths * heard)
+        trained = trained.masked(heard)
     heads = _heard(muted.heads, network.settings.heads, impression.future)
-    move = impression.future - impression.last
-    correction, reads = network.memory.recall(impression.keys, move, heads, trained, online)
+    correction, reads = network.memory.recall(impression.keys, heads, trained, online)
     return impression.future + correction, reads
 
 

@@ -6,7 +6,7 @@ hour-long clip costs no more than one into a short clip.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from fmsam.forecasting.on_track import TrackForecaster
 from fmsam.forecasting.recall import Impression, blank_internals, impression_of, recalled, slots_of
 from fmsam.forecasting.tasks.task import Frame
 from fmsam.models.fmsam.network import FmsAm
-from fmsam.models.fmsam.outcomes import Slots
+from fmsam.models.fmsam.slots import Slots
 from fmsam.motion.resampling import FRAME_TOLERANCE
 
 _BLOCK = 64  # origins that are analysed and cached together
@@ -93,7 +93,8 @@ class RememberingForecaster(TrackForecaster):
         numbers = trained + sources % self.info.online_slots
         held = (sources < written) & (sources >= written - self.info.online_slots)
         audible = torch.from_numpy(held & ~np.isin(numbers, list(muted.slots))).to(self.device)
-        visible = replace(slots, strengths=slots.strengths * audible)
+        later_writes = torch.from_numpy(written - 1 - sources).to(self.device)
+        visible = slots.faded(later_writes, self.task.layout.horizon).masked(audible)
         future, reads = recalled(self.network, impression, visible, muted)
         if internals is not None:
             weights = reads()

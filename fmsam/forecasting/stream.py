@@ -15,7 +15,7 @@ from fmsam.forecasting.recall import Impression, impression_of, recalled, slots_
 from fmsam.forecasting.tasks.task import Frame, Task
 from fmsam.forecasting.tasks.track import Track
 from fmsam.models.fmsam.network import FmsAm
-from fmsam.models.fmsam.outcomes import Slots
+from fmsam.models.fmsam.slots import Slots
 from fmsam.models.network import Network
 from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping, MappingError
@@ -115,7 +115,11 @@ class Stream:
         # Windows are written at the model's rate, as they are for a whole clip.
         if self._memory == "online" and network.online_slot_count and on_tick:
             self._awaiting.append(_Awaiting(self._number, frame, impression))
-        return recalled(network, impression, self._slots, NOTHING_MUTED)[0]
+        online = self._slots
+        if online is not None:
+            later_writes = torch.arange(len(online.strengths), device=self._device).flip(0)
+            online = online.faded(later_writes, self._task.layout.horizon)
+        return recalled(network, impression, online, NOTHING_MUTED)[0]
 
     def _write_completed(self, track: Track) -> None:
         latest = self._number - self._reach + FRAME_TOLERANCE

@@ -100,5 +100,6 @@ class Network(nn.Module):
 
 def mean_distance(predicted: Tensor, true: Tensor, weights: Tensor) -> Tensor:
     """Mean joint distance of (batch, frames, joints, 3) poses, weighted by (batch, frames)."""
-    distances = torch.linalg.vector_norm(predicted.float() - true, dim=-1).mean(-1)
+    # On the CPU the norm is ten times slower unless its axis is the innermost.
+    distances = torch.linalg.vector_norm((predicted.float() - true).contiguous(), dim=-1).mean(-1)
     return (distances * weights).sum() / weights.sum()

@@ -22,7 +22,7 @@ _SUBJECT_EMBEDDING = 32
 
 @dataclass(frozen=True)
 class Pass:
-    """One pass through the network, short of the outcome memory. Batches are the second last axis."""
+    """One pass through the network, short of the outcome memory."""
 
     coefficients: Tensor  # (coordinates, batch, outputs) of the finest scale's forecast
     decoded: list[Tensor]  # each scale's features
@@ -73,8 +73,9 @@ class FmsAm(Network):
     def __init__(self, layout: Layout, settings: FmsAmSettings) -> None:
         super().__init__(layout, settings)
         self.per_node = 1 if settings.as_published else 3  # coordinates
-        by_joint = [matrix[::3, ::3] for matrix in pooling_matrices(layout)]
-        poolings = pooling_matrices(layout) if settings.as_published else by_joint
+        by_coordinate = pooling_matrices(layout)
+        by_joint = [matrix[::3, ::3] for matrix in by_coordinate]
+        poolings = by_coordinate if settings.as_published else by_joint
         self.scale_sizes = [len(matrix) for matrix in by_joint]
         self.codecs = [self._codec(joints) for joints in self.scale_sizes]
         self._registered_codecs = nn.ModuleList(self.codecs)
@@ -100,7 +101,7 @@ class FmsAm(Network):
         self.mirror = Mirror(layout.mirror) if layout.mirror and settings.mirror_average else None
         frames = torch.arange(1, layout.horizon + 1)
         self.register_buffer("frame_weights", frames**-settings.horizon_decay, persistent=False)
-        self.register_buffer("pooling", torch.cat(by_joint), persistent=False)
+        self.register_buffer("pooling", torch.cat(by_coordinate[1:]), persistent=False)
 
     @property
     def slot_count(self) -> int:
@@ -127,8 +128,7 @@ class FmsAm(Network):
             return future, inside.pattern_reads
         keys = self.memory.keys_of(self.views(inside))
         heard = observed.new_ones(self.settings.heads)
-        move = future - observed[:, -1:]
-        correction, reads = self.memory.recall(keys, move, heard, self.memory.trained)
+        correction, reads = self.memory.recall(keys, heard, self.memory.trained)
         return future + correction, reads
 
     def analyse(self, observed: Tensor, heard: Tensor | None = None) -> tuple[Tensor, Pass]:
@@ -219,7 +219,8 @@ class FmsAm(Network):
 
     def _scales(self, poses: Tensor) -> tuple[Tensor, ...]:
         with full_precision(poses):
-            return (poses.mT @ self.pooling.T).mT.split(self.scale_sizes, dim=2)
+            coarse = (poses.flatten(2) @ self.pooling.T).unflatten(2, (-1, 3))
+        return poses, *coarse.split(self.scale_sizes[1:], dim=2)
 
     def _head_masks(self, masks: Tensor) -> Tensor:
         """The first head sees everything, and the others the subject and the task factor."""

@@ -7,7 +7,6 @@ so that an arm can recall one recording while the legs recall another.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +14,7 @@ from torch.nn import functional
 
 from fmsam.models.fmsam.keys import KeyMaker, cluster
 from fmsam.models.fmsam.settings import FmsAmSettings
+from fmsam.models.fmsam.slots import Slots
 from fmsam.models.layers import dct_matrix, pooling_matrices
 from fmsam.models.network import Layout
 
@@ -23,27 +23,6 @@ _SKETCH_COEFFICIENTS = 3
 
 # Gives a read's weights (batch, heads, slots), averaged over the body. Only plots need them.
 Reads = Callable[[], Tensor]
-
-
-@dataclass(frozen=True)
-class Slots:
-    head_keys: Tensor  # (heads, slots, size)
-    part_keys: Tensor  # (parts, slots, size)
-    outcomes: Tensor  # (slots, joints in order of part, 3 * coefficients)
-    strengths: Tensor  # (slots,), or (batch, slots) where windows may not all see every slot
-
-    @classmethod
-    def joined(cls, several: list["Slots"]) -> "Slots":
-        return cls(
-            torch.cat([slots.head_keys for slots in several], dim=1),
-            torch.cat([slots.part_keys for slots in several], dim=1),
-            torch.cat([slots.outcomes for slots in several]),
-            torch.cat([slots.strengths for slots in several]),
-        )
-
-    def latest(self, count: int) -> "Slots":
-        keys = (self.head_keys[:, -count:], self.part_keys[:, -count:])
-        return Slots(*keys, self.outcomes[-count:], self.strengths[-count:])
 
 
 class OutcomeMemory(nn.Module):
@@ -96,60 +75,54 @@ class OutcomeMemory(nn.Module):
         return Slots(self.head_keys, self.part_keys, self.outcomes, self.strengths)
 
     def outcome_of(self, true: Tensor, forecast: Tensor) -> tuple[Tensor, Tensor]:
-        """What to store of windows' true and forecast displacements, and how strongly (0 to 1).
+        """What to store of windows' true and forecast futures, and how strongly (0 to 1).
 
         A big surprise is written weakly, since it is seldom repeated: the weighted mean of
         outcomes is then close to their median, which is what the error measure rewards.
         """
-        error = torch.linalg.vector_norm(true - forecast, dim=-1).mean((1, 2))
-        strengths = 1 / (1 + error / self.typical_error.clamp(min=1e-6))
-        return self._coded(true - self.settings.trust * forecast), strengths
+        strengths = 1 / (1 + _error(true, forecast) / self.typical_error.clamp(min=1e-6))
+        return self._coded(true - forecast), strengths
 
     def recall(
-        self,
-        keys: tuple[Tensor, ...],
-        forecast: Tensor,
-        heard: Tensor,
-        trained: Slots,
-        online: Slots | None = None,
+        self, keys: tuple[Tensor, ...], heard: Tensor, trained: Slots, online: Slots | None = None
     ) -> tuple[Tensor, Reads]:
-        """The correction to forecast displacements, and the weights behind it.
+        """The correction to a forecast, and the weights behind it. `heard` is 0 for a muted head.
 
-        A slot's weight for a head and a part is a softmax over the mean of the two similarities,
-        beside one empty slot. It factorises, so that the full table is never made. `heard`
-        (heads,) is 0 for a muted head.
+        For each head and body part, slots are weighed by a softmax of the mean of the two
+        similarities. That factorises, so the full table is never made. Online slots are read
+        first, and the trained ones share what they leave to their empty slot.
         """
-        banks, likenesses = [trained], [_likenesses(keys, trained, self.settings.temperature)]
+        settings = self.settings
+        banks = [(trained, settings.temperature, settings.familiarity)]
         if online is not None:
-            banks.append(
-                replace(online, strengths=online.strengths * self.settings.online_strength)
-            )
-            likenesses.append(_likenesses(keys, banks[1], self.settings.online_temperature))
-        found = torch.stack([by_part @ by_head.mT for by_head, by_part in likenesses]).sum(0)
-        empty = math.exp((self.settings.familiarity - 1) / self.settings.temperature)
-        shares = heard / len(heard) / (found + empty)  # (batch, parts, heads)
-        recalled = [
-            self._mixed(by_part * (shares @ by_head), bank.outcomes)
-            for (by_head, by_part), bank in zip(likenesses, banks, strict=True)
-        ]
-        mass = (shares * found).sum(-1) @ (self.part_means > 0).float()
-        doubt = (1 - self.settings.trust) * mass[:, None, :, None] * forecast
-        correction = self._decoded(torch.stack(recalled).sum(0)) - doubt
+            banks.append((online, settings.online_temperature, settings.online_familiarity))
+        left = heard / len(heard)
+        outcomes, factors = [], []
+        for bank, temperature, familiarity in reversed(banks):
+            by_head, by_part = _likenesses(keys, bank, temperature)
+            empty = math.exp((familiarity - 1) / temperature)
+            shares = left / (by_part @ by_head.mT + empty)  # (batch, parts, heads)
+            left = empty * shares
+            outcomes.append(self._mixed((shares @ by_head).mul_(by_part), bank.outcomes))
+            factors.append((shares, by_head, by_part))
 
         def reads() -> Tensor:
-            weights = [by_head * (shares.mT @ by_part) for by_head, by_part in likenesses]
+            weights = [heads * (shares.mT @ parts) for shares, heads, parts in reversed(factors)]
             return torch.cat(weights, dim=-1) * len(heard) / len(self.part_sizes)
 
-        return correction, reads
+        return self._decoded(settings.recall_share * torch.stack(outcomes).sum(0)), reads
 
     def fill(
         self, views: tuple[Tensor, Tensor], poses: Tensor, true: Tensor, forecast: Tensor
     ) -> None:
-        """Replace the slots by clusters of these windows, which are seeded from the first ones."""
+        """Replace the slots by clusters of these windows, seeded from the first ones.
+
+        `true` and `forecast` are displacements from the last observed `poses`.
+        """
         self.head_maker.fit(views[0])
         self.part_maker.fit(views[1])
         head_keys, part_keys = self.keys_of(views)
-        self.typical_error.copy_((true - forecast).norm(dim=-1).mean((1, 2)).median())
+        self.typical_error.copy_(_error(true, forecast).median())
         outcomes, strengths = self.outcome_of(true, forecast)
         joined = _joined(head_keys, part_keys)
         members = cluster(joined, len(self.strengths))
@@ -170,12 +143,12 @@ class OutcomeMemory(nn.Module):
         return _joined(self.head_keys, self.part_keys)
 
     def remembered(self, slot: int) -> Tensor:
-        """A slot's future poses: the pose and forecast that its keys stand for, plus its outcome."""
+        """A slot's future: the pose and forecast that its keys stand for, plus its outcome."""
         key = functional.pad(self.slot_keys()[slot], (0, 1), value=1)
         sketch = (key @ self.sketcher).view(-1, len(self.by_joint), 3)
         forecast = torch.einsum("ct,cjx->tjx", self.basis[: len(sketch) - 1], sketch[1:])
         outcome = self._decoded(self.outcomes[slot, None])[0]
-        return sketch[0] + self.settings.trust * forecast + outcome
+        return sketch[0] + forecast + outcome
 
     def _fit_sketcher(self, keys: Tensor, poses: Tensor, forecast: Tensor) -> None:
         """A linear map from keys back to motion, which is far smaller than a motion per slot."""
@@ -213,3 +186,7 @@ def _likenesses(keys: tuple[Tensor, ...], bank: Slots, temperature: float) -> tu
         for key, stored in zip(keys, (bank.head_keys, bank.part_keys), strict=True)
     )
     return by_head.mul_(bank.strengths).transpose(0, 1), by_part.transpose(0, 1)
+
+
+def _error(true: Tensor, forecast: Tensor) -> Tensor:
+    return torch.linalg.vector_norm((true - forecast).contiguous(), dim=-1).mean((1, 2))

@@ -14,13 +14,13 @@ class FmsAmSettings:
     # Else: a node per joint, standardised differences, gated blocks, and skips around each scale.
     as_published: bool = False
     blocks: int = 1  # per scale, on the way down and again on the way up
-    dropout: float = 0.15
+    dropout: float = 0.25
     coefficients: int = 14  # of the future velocities
 
     # A residual MLP over the whole body, beside the graph stream; 0 blocks for none
     flat_blocks: int = 4
     flat_width: int = 288
-    flat_dropout: float = 0.35
+    flat_dropout: float = 0.5
     mirror_average: bool = True  # average each forecast with that of the mirrored window
 
     # Factors
@@ -35,11 +35,12 @@ class FmsAmSettings:
     head_key: int = 32
     part_key: int = 16
     outcome_coefficients: int = 5
-    temperature: float = 0.06
-    online_temperature: float = 0.1
-    online_strength: float = 0.02
-    familiarity: float = 0.8  # Slots less similar than this recall next to nothing.
-    trust: float = 0.9  # the network's share in a forecast that is recalled in full
+    # Each read has an empty slot at the similarity `familiarity`, so a new motion recalls nothing.
+    temperature: float = 0.035
+    familiarity: float = 0.87
+    online_temperature: float = 0.075
+    online_familiarity: float = 0.9
+    recall_share: float = 0.8  # of a recalled outcome, since some of it is chance
 
     # The loss
     pose_weight: float = 0.4
@@ -54,7 +55,7 @@ class FmsAmSettings:
 
 PRESETS = {
     "default": Preset(
-        Recipe(batch_size=192, epochs=30, learning_rate=4e-3, weight_decay=0.2, clip_norm=10.0)
+        Recipe(batch_size=192, epochs=30, learning_rate=6e-3, weight_decay=0.2, clip_norm=10.0)
     ),
     "paper": Preset(
         Recipe(
