@@ -55,7 +55,7 @@ class BenchmarkTask(Task):
         root = observed[:, :, track.reference.parents.index(-1)]
         step = (root[:, -1] - root[:, -1 - frames]) / frames * _GROUND
         counts = np.arange(1, futures.shape[1] + 1, dtype=np.float32)
-        return poses + counts[:, None, None] * step[:, None, None]
+        return poses + counts[:, None, None] * step[:, None, None] if step.any() else poses
 
 
 def _moving_parents(skeleton: BenchmarkSkeleton) -> tuple[int, ...]:

@@ -57,7 +57,7 @@ class GeneralTask(Task):
         return Track(body.positions, body, self.layout, clip.first_motion_frame)
 
     def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
-        return made_plausible(track.observed(origins), futures)
+        return made_plausible(track.observed(origins), futures, self.layout.fps)
 
     def placed(self, track: Track, origins: np.ndarray, motions: np.ndarray) -> np.ndarray:
         return with_lengths_of(track.observed(origins)[:, -1:], motions)

@@ -26,17 +26,20 @@ _FIRST_STEP_SLACK = 0.005  # metres.
 _FADE_FRAMES = 6
 _TRUNK_GIVE = 0.1  # A spine bends and shoulders shrug, so these lengths may change by this share.
 _FLOOR_GIVE = 0.02  # metres
-_STAIR = 0.12  # metres
+_JUMP_HEIGHT = 0.15
+_FREE_FALL = 8  # metres a second squared
 
 
-def made_plausible(observed: np.ndarray, futures: np.ndarray) -> np.ndarray:
+def made_plausible(observed: np.ndarray, futures: np.ndarray, fps: float) -> np.ndarray:
     """Both are (origins, frames, 15, 3)."""
+    # With origins innermost, NumPy's loops are long ones, not three numbers each.
+    observed, futures = np.asfortranarray(observed), np.asfortranarray(futures)
     centre = observed[:, -1:, MID_HIPS, None]
     observed, futures = observed - centre, futures - centre
     last = observed[:, -1:]
     poses = with_lengths_of(last, _without_jump(last, _within_reach(observed, futures)))
     lowest = poses[..., 1].min(axis=2)
-    poses[..., 1] += np.maximum(_floor(observed)[:, None] - lowest, 0)[..., None]
+    poses[..., 1] += np.maximum(_floor(observed, fps)[:, None] - lowest, 0)[..., None]
     return poses + centre
 
 
@@ -60,7 +63,7 @@ def _without_jump(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
 
 def with_lengths_of(last: np.ndarray, futures: np.ndarray) -> np.ndarray:
     """From the trunk outwards, aim each bone at where its end was forecast."""
-    poses = futures.copy()
+    poses = futures.copy(order="K")
     for one, other, give in (
         (LEFT_HIP, RIGHT_HIP, 0.0),
         (LEFT_SHOULDER, RIGHT_SHOULDER, _TRUNK_GIVE),
@@ -92,8 +95,8 @@ def _sized(bones: np.ndarray, like: np.ndarray, give: float) -> np.ndarray:
     return bones * (np.clip(now, (1 - give) * wanted, (1 + give) * wanted) / now)[..., None]
 
 
-def _floor(observed: np.ndarray) -> np.ndarray:
-    """The lowest that any joint has been, unless the body is on its way down stairs or a drop."""
-    lowest = observed[..., 1].min(axis=2)
-    descending = lowest[:, 0] - lowest[:, -1] > _STAIR
-    return np.where(descending, -np.inf, lowest.min(axis=1) - _FLOOR_GIVE)
+def _floor(observed: np.ndarray, fps: float) -> np.ndarray:
+    """The lowest that any joint has been, unless the body was in the air throughout."""
+    rises = np.diff(observed[:, :, MID_HIPS, 1], axis=1) * fps
+    falling = (rises[:, 0] - rises[:, -1]) * fps / (rises.shape[1] - 1) > _FREE_FALL
+    return observed[..., 1].min(axis=(1, 2)) - np.where(falling, _JUMP_HEIGHT, _FLOOR_GIVE)

@@ -89,15 +89,16 @@ def _facing(clip: Clip, found: Found, index: NameIndex, sources: Sources, frame:
     left = hips[0] - hips[1]
     lead = dot(knees - hips, unit(np.cross(left, hips - ankles))).sum()
     for side, knee, ankle in zip(SIDES, knees, ankles, strict=True):
-        toes = _children(clip, found[side + "Ankle"][0]) or index.find(vocabulary.TOES, side)
+        toes = _foot(clip, found[side + "Ankle"]) or index.find(vocabulary.TOES, side)
         if toes:
             lead += dot(sources.mean(toes, frame) - ankle, unit(np.cross(left, knee - ankle)))
     leg = (length(knees - hips) + length(ankles - knees)).mean()
     return float(lead / max(leg, 1e-6))
 
 
-def _children(clip: Clip, name: str) -> tuple[str, ...]:
-    pairs = zip(clip.joint_names, clip.parents, strict=True)
-    return tuple(
-        child for child, parent in pairs if parent >= 0 and clip.joint_names[parent] == name
-    )
+def _foot(clip: Clip, ankle: tuple[str, ...]) -> list[str]:
+    """The two levels of the tree below an ankle. In some rigs the first is only the heel."""
+    names, foot = clip.joint_names, set(ankle)
+    for _ in range(2):
+        foot |= {names[j] for j, up in enumerate(clip.parents) if up >= 0 and names[up] in foot}
+    return sorted(foot - set(ankle))

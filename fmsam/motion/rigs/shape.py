@@ -25,13 +25,12 @@ def looks_like_limbs(pair: np.ndarray) -> bool:
 def find_limbs(clip: Clip, pose: np.ndarray) -> list[int] | None:
     """The twelve limb joints of an upright humanoid, in order, but for which side is the left."""
     pairs = list(_limb_pairs(clip, pose))
-    for first in pairs[:1]:
-        for second in pairs[1:]:
-            legs, arms = sorted((first, second), key=lambda pair: pose[pair[:, 0], 1].sum())
-            if not _related(clip, legs, arms) and _stands_upright(pose[legs], pose[arms]):
-                hips, shoulders = (pose[pair[0, 0]] - pose[pair[1, 0]] for pair in (legs, arms))
-                same_way = dot(hips, shoulders) > 0
-                return np.concatenate([legs, arms if same_way else arms[::-1]]).ravel().tolist()
+    for other in pairs[1:]:
+        legs, arms = sorted((pairs[0], other), key=lambda pair: pose[pair[:, 0], 1].sum())
+        if _share_a_trunk(clip, legs, arms) and _stands_upright(pose[legs], pose[arms]):
+            hips, shoulders = (pose[pair[0, 0]] - pose[pair[1, 0]] for pair in (legs, arms))
+            same_way = dot(hips, shoulders) > 0
+            return np.concatenate([legs, arms if same_way else arms[::-1]]).ravel().tolist()
     return None
 
 
@@ -54,15 +53,17 @@ def _chains(clip: Clip, pose: np.ndarray) -> Iterator[Limb]:
         bone > 1e-4 and not {"twist", "roll"} & set(words_of(name))
         for bone, name in zip(bones, clip.joint_names, strict=True)
     ]
-    for end in np.flatnonzero(kept):
+    for end in np.flatnonzero(kept).tolist():
         above = (joint for joint in _ancestors(clip, end) if kept[joint])
         middle, start = next(above, None), next(above, None)
         if middle is not None and start is not None:
-            yield start, middle, int(end)
+            yield start, middle, end
 
 
 def _ancestors(clip: Clip, joint: int) -> Iterator[int]:
-    while (joint := clip.parents[joint]) >= 0:
+    for _ in clip.parents:  # Bounded, in case a caller's parents form a loop.
+        if (joint := clip.parents[joint]) < 0:
+            return
         yield joint
 
 
@@ -76,9 +77,19 @@ def _related(clip: Clip, some: np.ndarray, others: np.ndarray) -> bool:
     )
 
 
+def _share_a_trunk(clip: Clip, legs: np.ndarray, arms: np.ndarray) -> bool:
+    """Arms branch off at a chest and legs at a pelvis, where fingers all leave one wrist."""
+    pelvis, chest = (
+        set(_ancestors(clip, left)) & set(_ancestors(clip, right))
+        for left, right in (legs[:, 0], arms[:, 0])
+    )
+    return pelvis != chest and bool(pelvis & chest) and not _related(clip, legs, arms)
+
+
 def _stands_upright(legs: np.ndarray, arms: np.ndarray) -> bool:
-    """Rules out four-legged animals and the fingers of a hand."""
+    """Rules out four-legged animals, and chains that could not be a person's limbs."""
     leg, arm = (length(np.diff(pair, axis=1)).sum() / 2 for pair in (legs, arms))
     trunk = arms[:, 0].mean(axis=0) - legs[:, 0].mean(axis=0)
     proportioned = 0.35 < length(trunk) / leg < 1.2 and 0.4 < arm / leg < 1.2
-    return bool(proportioned and unit(trunk)[1] > 0.7)
+    feet_below = (legs[:, 2, 1] < legs[:, 0, 1]).any()
+    return bool(proportioned and feet_below and unit(trunk)[1] > 0.7)

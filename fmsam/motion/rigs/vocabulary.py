@@ -5,7 +5,7 @@ and "foot" is the toes in one that also has an "ankle". To teach a new rig, add 
 """
 
 SKELETON = {
-    "Hip": "upleg, upperleg, legupper, thigh, hip, femur",
+    "Hip": "upleg, upperleg, legupper, thigh, hip, femur, leg",
     "Knee": "knee, lowerleg, lowleg, loleg, leglower, shin, calf, shank, leg, tibia",
     "Ankle": "ankle, talus, foot",
     "Shoulder": "upperarm, uparm, armupper, arm, shldr, humerus, shoulder",
