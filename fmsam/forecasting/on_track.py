@@ -47,7 +47,8 @@ class TrackForecaster(ClipForecaster):
         futures = np.empty((len(origins), len(self.horizon_times), len(names), 3), np.float32)
         internals = self._blank_internals(len(origins)) if inspect else None
         for rows, frame, local in self._local_futures(origins, memory, muted, internals):
-            futures[rows] = self._restored(origins[rows], frame, local)
+            poses = frame.to_track(local).cpu().numpy()
+            futures[rows] = self.task.restore(self.track, self.track.origins[origins[rows]], poses)
         return Forecast(futures, self.origin_times[origins], self.horizon_times, names, internals)
 
     def _blank_internals(self, count: int) -> Internals | None:
@@ -69,7 +70,3 @@ class TrackForecaster(ClipForecaster):
         observed = torch.from_numpy(self.track.observed(self.track.origins[origins]))
         frame = self.task.frame_of(observed := observed.to(self.device))
         return frame, frame.to_local(observed)
-
-    def _restored(self, origins: np.ndarray, frame: Frame, local: Tensor) -> np.ndarray:
-        futures = frame.to_track(local).cpu().numpy()
-        return self.task.restore(self.track, self.track.origins[origins], futures)

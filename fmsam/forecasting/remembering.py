@@ -49,7 +49,8 @@ class RememberingForecaster(TrackForecaster):
         else:
             raise FmsamError(f"slot {slot} is empty")
         frame, _ = self._observed(np.array([origin]))
-        return self._restored(np.array([origin]), frame, motion)[0]
+        poses = frame.to_track(motion).cpu().numpy()
+        return self.task.placed(self.track, self.track.origins[[origin]], poses)[0]
 
     def _blank_internals(self, count: int) -> Internals:
         return blank_internals(self.network, count)

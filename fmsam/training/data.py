@@ -48,7 +48,11 @@ def load_data(
             warn(f"Skipped {error}")
     held_out = {take.recording for take in takes if take.recording.split == "validation"}
     held_out = held_out or _held_out([take.recording for take in takes], settings.holdout)
-    training = [take for take in takes if take.recording not in held_out]
+    training = [
+        Take(take.recording, task.for_training(take.track))
+        for take in takes
+        if take.recording not in held_out
+    ]
     if not training:
         raise FmsamError(f"{settings.data}: it holds no usable training clip")
     return TrainingData(task, training, [take for take in takes if take.recording in held_out])

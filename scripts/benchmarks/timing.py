@@ -28,7 +28,11 @@ def median_ms(work: Callable[[], object], repeats: int = 5) -> float:
     return 1000 * statistics.median(times)
 
 
+def data_root() -> Path:
+    return Path(os.environ.get("FMSAM_DATA", "data"))
+
+
 def data_folder(name: str) -> Path | None:
     """The folder `cmu-benchmark`, `cmu-world` or `formats` under $FMSAM_DATA, if it is there."""
-    folder = Path(os.environ.get("FMSAM_DATA", "data")) / name
+    folder = data_root() / name
     return folder if folder.is_dir() else None
