@@ -37,10 +37,10 @@ def start_qt() -> QApplication:
 
 def open_window(preferences: Preferences, paths: Sequence[Path], models: Sequence[str]) -> Window:
     window = Window(preferences)
-    for model in models:
-        window.session.models.add(model)
     window.show()
-    window.files.open(paths or [demo_clip_path()])
+    window.files.open(paths, models)
+    if not (window.session.clips.loading or window.files.workspace_path):
+        window.files.open([demo_clip_path()])
     return window
 
 

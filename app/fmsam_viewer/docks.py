@@ -21,7 +21,7 @@ class Docks:
         self._window = window
         self.panels: dict[str, Panel] = {}
         self.docks: dict[str, QDockWidget] = {}
-        self._on_top: set[str] = set()
+        self.on_top: set[str] = set()
         self._moved = True
         window.setDockOptions(
             QMainWindow.DockOption.AllowTabbedDocks
@@ -45,13 +45,19 @@ class Docks:
             for dock in self.docks.values():
                 self._title(dock)
         for title, panel in self.panels.items():
-            if title in self._on_top:
+            if title in self.on_top:
                 panel.refresh()
 
     def reveal(self, title: str) -> Panel:
         self.docks[title].show()
         self.docks[title].raise_()
         return self.panels[title]
+
+    def toggle(self, title: str) -> None:
+        if title in self.on_top:
+            self.docks[title].close()
+        else:
+            self.reveal(title)
 
     def reset(self) -> None:
         window = self._window
@@ -65,7 +71,8 @@ class Docks:
         for title, (_, place) in PANELS.items():
             if first[place] is not self.docks[title]:
                 window.tabifyDockWidget(first[place], self.docks[title])
-            self.docks[title].show()
+        for dock in self.docks.values():
+            dock.show()
         for dock in first.values():
             dock.raise_()
         widths = [round(place.width * window.width()) for place in first]
@@ -83,7 +90,7 @@ class Docks:
 
     def _note_visibility(self, title: str, visible: bool) -> None:
         # A dock behind another's tab still counts as visible to `isVisible`.
-        self._on_top = self._on_top | {title} if visible else self._on_top - {title}
+        self.on_top = self.on_top | {title} if visible else self.on_top - {title}
         self._moved = True
         self._window.session.notify()
 

@@ -37,12 +37,16 @@ class Files:
         """Where file dialogs start."""
         return next((str(Path(path).parent) for path in self._window.preferences.recent), "")
 
-    def open(self, paths: Sequence[Path]) -> None:
-        """Open each as what it is: a clip, a model, a workspace, a run or a data set."""
+    def open(self, paths: Sequence[Path], models: Sequence[str] = ()) -> None:
+        """Open each path as what it is: a clip, a model, a workspace, a run or a data set."""
+        for model in models:
+            self._session.models.add(model)
         clips = []
         for path in map(Path.absolute, paths):
             try:
-                if not self._open_other(path):
+                if path.suffix.lower() == SUFFIX:
+                    self._open_workspace(path, models)
+                elif not self._open_other(path):
                     clips.append(path)
             except (FmsamError, OSError) as error:
                 self._session.notices.fail(str(error))
@@ -106,13 +110,13 @@ class Files:
         """Open it if it is not a clip. A clip becomes a recent file only once it has been read."""
         session, suffix = self._session, path.suffix.lower()
         if RunFolder(path).exists():
-            session.runs.select(path)
+            run = session.runs.select(path)
+            if run.folder.checkpoint.exists():
+                session.runs.show_checkpoint(run)
             self._window.show_runs()
         elif path.is_dir():
             session.data_set.open(path)
             self._window.docks.reveal("Data set")
-        elif suffix == SUFFIX:
-            self._open_workspace(path)
         elif suffix == ".safetensors" or _holds_forecasts(path):
             session.models.add(str(path))
         else:
@@ -121,7 +125,7 @@ class Files:
             self._window.preferences.note_recent(path)
         return True
 
-    def _open_workspace(self, path: Path) -> None:
+    def _open_workspace(self, path: Path, more_models: Sequence[str] = ()) -> None:
         workspace = self._found(load_workspace(path))
         if workspace is None:
             return
@@ -130,6 +134,7 @@ class Files:
             self.workspace_path = path
             self._window.preferences.note_recent(path)
             self._window.docks.restore(workspace.layout.get("docks"))
+            self.open([], more_models)
 
         self._session.restore(workspace, restored)
 

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from fmsam_viewer.background.worker import start_early
+
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
@@ -33,8 +35,14 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     return parser.parse_intermixed_args(arguments)
 
 
+def head_start() -> None:
+    """Have the forecasting process import torch while this one imports Qt."""
+    start_early(preload="torch")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     options = parse(arguments)
+    head_start()
     try:
         from fmsam_viewer.application import run  # after --help has had its chance
     except ImportError as error:

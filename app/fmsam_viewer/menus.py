@@ -23,6 +23,7 @@ class Menus:
     def __init__(self, window: "Window") -> None:
         self._window, self._seen = window, Seen()
         self.actions = {name: self._action(command) for name, command in COMMANDS.items()}
+        self.panels = {title: self._panel_action(title) for title in PANELS}
         self.recent = QMenu("Open recent", window)
         self.recent.aboutToShow.connect(self._list_recent)
         for title, items in MENUS.items():
@@ -71,11 +72,17 @@ class Menus:
         elif item == RECENT:
             menu.addMenu(self.recent)
         elif item == PANEL_LIST:
-            for title in PANELS:
-                menu.addAction(title, partial(self._reveal, title))
+            menu.addActions(list(self.panels.values()))
+            menu.aboutToShow.connect(self._tick_panels)
 
-    def _reveal(self, title: str) -> None:
-        self._window.docks.reveal(title)
+    def _panel_action(self, title: str) -> QAction:
+        action = QAction(title, self._window, checkable=True)
+        action.triggered.connect(lambda: self._window.docks.toggle(title))
+        return action
+
+    def _tick_panels(self) -> None:
+        for title, action in self.panels.items():
+            action.setChecked(title in self._window.docks.on_top)
 
     def _list_recent(self) -> None:
         self.recent.clear()

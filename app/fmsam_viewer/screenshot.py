@@ -28,7 +28,7 @@ def wait_until_settled(window: Window) -> None:
 def take_screenshot(window: Window, path: Path) -> list[str]:
     """Returns what went wrong, be it in opening files or in saving."""
     cursor = window.session.cursor
-    cursor.playing = False
+    cursor.held = True
     wait_until_settled(window)
     if window.files.workspace_path is None:  # A workspace has its own cursor.
         cursor.go_to_origin(_INTO_THE_CLIP * cursor.timing.duration)

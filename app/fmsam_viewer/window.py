@@ -71,6 +71,7 @@ class Window(QMainWindow):
         ]
         for bar in self.errands:
             self.statusBar().addPermanentWidget(bar)
+        self.statusBar().hide()
         for path in preferences.runs:
             self.session.runs.select(Path(path))
 
@@ -184,6 +185,7 @@ class Window(QMainWindow):
         self._remember_files()
         for part in (self.menus, self.centre, self.docks, *self.errands):
             part.refresh()
+        self.statusBar().setVisible(not all(bar.isHidden() for bar in self.errands))
         self.refreshed.emit()
 
     def _expire_good_news(self) -> None:

@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, BinaryIO
 
 from fmsam.errors import FmsamError
@@ -25,11 +26,14 @@ def report_progress(share: float) -> None:
     send(_parent, ("progress", share))
 
 
-def serve() -> None:
+def serve(preload: str) -> None:
     global _parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
     _parent = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A stray print must not enter the pipe.
+    if preload:
+        with suppress(Exception):  # The call that needs it will fail, and say why.
+            import_module(preload)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             send(_parent, _outcome(*pickle.load(sys.stdin.buffer)))

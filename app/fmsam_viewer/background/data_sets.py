@@ -1,20 +1,20 @@
 """The calls that work on a whole data set. Each can take minutes, so each reports progress."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-from fmsam.errors import FmsamError
 from fmsam.evaluation.ranking import Window, ranked_windows
 from fmsam.evaluation.reports import report
 from fmsam.evaluation.runner import evaluate
 from fmsam.evaluation.tables import Table, model_labels, stamp, tables
 from fmsam.forecasting.forecast import MemoryMode
 from fmsam.formats.download import download_cmu
-from fmsam.rendering.workspace import ClipEntry, ReadOptions
+from fmsam.rendering.workspace import ClipEntry
 from fmsam_viewer.background.child import report_progress
-from fmsam_viewer.background.engine import warm_up
+from fmsam_viewer.background.engine import share_cores
 
 ORDERS: tuple[Any, ...] = ("best", "median", "worst")
 REPORTS: dict[str, Any] = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".json": "json"}
@@ -32,13 +32,12 @@ class Scoreboard:
 
 
 def score(data: Path | ClipEntry, sources: list[str], memory: MemoryMode, split: Any) -> Scoreboard:
-    warm_up()
-    path, mapping = (data, None) if isinstance(data, Path) else (data.path, data.mapping)
-    if isinstance(data, ClipEntry) and data.options != ReadOptions():
-        raise FmsamError(f"{path}: use `fmsam convert` first")
-    results = evaluate(
-        path, sources, memory=memory, split=split, mapping=mapping, progress=_progress
-    )
+    share_cores()
+    run = partial(evaluate, models=sources, memory=memory, split=split, progress=_progress)
+    if isinstance(data, ClipEntry):
+        results = run(data.path, mapping=data.mapping, read=lambda _: data.load())
+    else:
+        results = run(data)
     names = model_labels(results)
     ranked: dict[str, tuple[int, int | None]] = {name: (i, None) for i, name in enumerate(names)}
     for first, second in permutations(range(len(names)), 2):

@@ -51,7 +51,7 @@ class _Held:
 _held = _Held()
 
 
-def warm_up() -> None:
+def share_cores() -> None:
     # Half the cores are left for drawing, which needs them where there is no GPU.
     import_module("torch").set_num_threads(max(1, (os.cpu_count() or 2) // 2))
 
@@ -62,7 +62,7 @@ def hold_clip(clip: Clip | None, mapping: JointMapping | None) -> None:
 
 
 def load(key: int, source: str) -> ModelInfo:
-    warm_up()
+    share_cores()
     _held.models[key] = load_model(source)
     return _held.models[key].info
 

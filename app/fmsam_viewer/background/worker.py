@@ -17,7 +17,8 @@ Post = Callable[[Callable[[], None]], None]  # Runs a callback on the thread tha
 
 # -P keeps the user's own files in the working folder from shadowing a module.
 PYTHON = (sys.executable, "-P")
-_SERVE = "from fmsam_viewer.background.child import serve; serve()"
+_SERVE = "from fmsam_viewer.background.child import serve; serve({preload!r})"
+_started_early: dict[str, subprocess.Popen] = {}  # by the module that each is importing
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +37,12 @@ class Worker:
     Unlike a process pool's, it can be stopped mid-call and it ends when the viewer does.
     """
 
-    def __init__(self, post: Post) -> None:
-        self._post = post
+    def __init__(self, post: Post, preload: str = "") -> None:
+        self._post, self._preload = post, preload
         self._thread = ThreadPoolExecutor(1, "fmsam-worker")
         self._pending: set[Call] = set()
         self._starting = threading.Lock()
-        self.process: subprocess.Popen | None = None
+        self.process = _started_early.pop(preload, None)
 
     @property
     def busy(self) -> bool:
@@ -73,7 +74,7 @@ class Worker:
             with self._starting:
                 if call not in self._pending:
                     return
-                process = self.process = self.process or _start()
+                process = self.process = self.process or _start(self._preload)
         except OSError as error:
             self._answer(call, call.failed, f"cannot start a background process: {error}")
             return
@@ -100,8 +101,14 @@ class Worker:
             callback(value)
 
 
-def _start() -> subprocess.Popen:
-    return subprocess.Popen([*PYTHON, "-c", _SERVE], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+def start_early(preload: str) -> None:
+    """Start the process of the next worker with this `preload`, before there is one."""
+    _started_early[preload] = _start(preload)
+
+
+def _start(preload: str) -> subprocess.Popen:
+    command = [*PYTHON, "-c", _SERVE.format(preload=preload)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
 def _bury(process: subprocess.Popen) -> int:

@@ -20,7 +20,9 @@ _TEXT = (
 def show_about(parent: QWidget) -> None:
     dialog = Dialog("About", parent)
     logo = QLabel(pixmap=application_icon().pixmap(64))
-    words = column(Label(f"FMS-AM Viewer {version('fmsam')}", "strong"), Label(_TEXT, wrap=True))
+    words = column(
+        Label(f"FMS-AM Viewer {version('fmsam')}", "strong"), Label(_TEXT, wrap=True), None
+    )
     dialog.lay_out(row(column(logo, None), (words, 1), spacing=16))
-    dialog.setMinimumWidth(500)
+    dialog.resize(540, 220)
     present(dialog)

@@ -23,6 +23,7 @@ class AddModelDialog(Dialog):
         self.list.setCurrentRow(0)
         self.list.setMinimumHeight(230)
         self.list.itemDoubleClicked.connect(self.accept)
+        self.setMinimumWidth(440)
         self.lay_out(
             column(Label(_HINT, "faint", wrap=True), (self.list, 1), spacing=10),
             "Add",

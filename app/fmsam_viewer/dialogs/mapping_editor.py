@@ -49,7 +49,7 @@ class MappingEditor(Dialog):
         self.joints.setColumnWidth(0, 120)
         self.joints.setMinimumWidth(300)
         frame = min(round(session.cursor.playback.time * clip.fps), len(clip.positions) - 1)
-        self.picture = PosePicture(clip, frame, self._colors)
+        self.picture = PosePicture(clip, frame, JointMapping(self._proposed), self._colors)
         self.filter = QLineEdit(placeholderText="Filter the clip's points")
         self.points = QListWidget()
         self.points.addItems(self.picture.names)
@@ -100,6 +100,8 @@ class MappingEditor(Dialog):
                 Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
             )
         self.points.blockSignals(False)
+        for name in set(self._sources[self._joint][-1:]) & set(self.picture.names):
+            self.points.scrollToItem(self.points.item(self.picture.names.index(name)))
         self.picture.show_mapping(self.mapping, self._joint)
         problems = "; ".join(mapping_problems(self._clip, self.mapping))
         self._say(f"Not usable yet: {problems}." if problems else "", "Every limb joint is mapped.")

@@ -1,4 +1,4 @@
-"""One pose of a clip from the side that shows most, with its mapped joints joined up."""
+"""One pose of a clip, with its mapped joints joined up."""
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt, Signal
@@ -19,13 +19,16 @@ _CROSSBARS = (("LeftHip", "RightHip"), ("LeftShoulder", "RightShoulder"))
 class PosePicture(QWidget):
     clicked = Signal(str, bool)  # a point's name, and whether to add it to the others
 
-    def __init__(self, clip: Clip, frame: int, colors: Colors) -> None:
+    def __init__(self, clip: Clip, frame: int, mapping: JointMapping, colors: Colors) -> None:
         super().__init__(mouseTracking=True)
         self._colors, self._parents = colors, clip.parents
-        self._mapping, self._selected = JointMapping({}), ""
+        self._mapping, self._selected = mapping, ""
         sources = Sources(clip)
         self.names = sources.names
-        self._points = _flattened(np.array([sources.mean([name], frame) for name in self.names]))
+        points = np.array([sources.mean([name], frame) for name in self.names])
+        hips = [mapping.sources.get(joint) for joint in _CROSSBARS[0]]
+        ends = [sources.mean(names, frame) for names in hips if names]
+        self._points = _flattened(points, ends[0] - ends[1] if len(ends) == 2 else np.zeros(3))
         self.setMinimumSize(260, 380)
 
     def show_mapping(self, mapping: JointMapping, selected: str) -> None:
@@ -76,10 +79,13 @@ class PosePicture(QWidget):
         return self.names[distances.argmin()] if distances.min() < _REACH else ""
 
 
-def _flattened(points: np.ndarray) -> np.ndarray:
-    """(points, 2) about the middle: across the pose's widest direction, and down."""
-    ground = points[np.isfinite(points).all(axis=1)][:, ::2]
-    across = np.linalg.svd(ground - ground.mean(axis=0))[2][0] if len(ground) else np.ones(2)
+def _flattened(points: np.ndarray, leftwards: np.ndarray) -> np.ndarray:
+    """(points, 2) about the middle: from the front if that is known, else the widest view."""
+    ground, across = points[np.isfinite(points).all(axis=1)][:, ::2], np.nan_to_num(leftwards[::2])
+    if across.any():
+        across /= np.linalg.norm(across)
+    elif len(ground):
+        across = np.linalg.svd(ground - ground.mean(axis=0), full_matrices=False)[2][0]
     flat = np.stack([points[:, ::2] @ across, -points[:, 1]], axis=1)
     return flat - (np.fmin.reduce(flat) + np.fmax.reduce(flat)) / 2
 

@@ -13,13 +13,12 @@ from PySide6.QtWidgets import QFileDialog, QFormLayout, QLayout, QLineEdit, QSpi
 
 from fmsam.errors import FmsamError
 from fmsam.forecasting.loading import bundled_checkpoints
-from fmsam.models.architectures import REFERENCES, architecture_names
+from fmsam.models.architectures import OUR_READINGS, REFERENCES, architecture_names
 from fmsam.training.settings import TASKS, TrainSettings
 from fmsam_viewer.dialogs.dialog import Dialog
 from fmsam_viewer.state.session import Session
 from fmsam_viewer.widgets.basics import Choice, Label, button, column, row
 
-OUR_READINGS = ("ga-min", "pk-gcn", "dpnet", "danet")
 _USUAL_SECONDS = 300
 _DEVICES = {"The best one present": "auto", "CPU": "cpu", "CUDA": "cuda"}
 _PRESETS = {"Default": "default", "The paper's recipe": "paper"}

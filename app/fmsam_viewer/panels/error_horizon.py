@@ -8,12 +8,15 @@ from fmsam_viewer.plots.plot import Line, Plot, values_at
 from fmsam_viewer.state.errors import axis_top, by_horizon, known_mean
 from fmsam_viewer.widgets.basics import LineLabel, column
 
+_USUAL_SHARE = 0.9
+
 
 class ErrorByHorizonPanel(ForecastPanel):
     def build(self) -> QLayout:
         self.lines: dict[str, Line] = {}
         self.means: dict[str, Line] = {}
-        self.caption = LineLabel("On screen; dashed: mean", "faint")
+        self._usual_top = 1.0
+        self.caption = LineLabel("Solid: on screen. Dashed: mean.", "faint")
         self.plot = Plot("horizon (ms)", "error (mm)", self._describe)
         self.plot.pressed.connect(self._go_to_horizon)
         self.plot.dragged.connect(self._go_to_horizon)
@@ -37,8 +40,7 @@ class ErrorByHorizonPanel(ForecastPanel):
                 line = (1000 * forecasts.horizon_times, known_mean(errors), model.color, True)
                 self.means[f"{models.title(model)}, mean"] = line
                 tops.append(errors[:, -1])
-        longest = max(line[0][-1] for line in self.means.values())
-        self.plot.set_ranges((0, longest), (0, axis_top(tops)))
+        self._usual_top = axis_top(tops, _USUAL_SHARE)
         self.plot.set_lines(list(self.means.values()), group="means")
 
     def _draw_curves(self) -> None:
@@ -50,6 +52,10 @@ class ErrorByHorizonPanel(ForecastPanel):
                 errors = by_horizon(self.session, model.forecasts, variant, origins)[0]
                 horizons = 1000 * model.forecasts.horizon_times
                 self.lines[models.title(model)] = (horizons, errors, model.color, False)
+        peak = np.fmax.reduce(np.concatenate([[0], *(line[1] for line in self.lines.values())]))
+        # Doubling keeps the axis still for most forecasts, and cuts none off.
+        top = self._usual_top * 2 ** np.ceil(np.log2(max(peak / self._usual_top, 1)))
+        self.plot.set_ranges((0, max(line[0][-1] for line in self.means.values())), (0, top))
         self.plot.set_lines(list(self.lines.values()))
 
     def _describe(self, horizon: float, _: float) -> str:

@@ -19,7 +19,7 @@ class ErrorByJointPanel(ForecastPanel):
         self.joints: list[str] = []
         self.errors: dict[str, np.ndarray] = {}  # by model, over `joints`
         self.caption = LineLabel(tone="faint")
-        self.plot = Plot("error (mm)", "joint", self._describe)
+        self.plot = Plot("error (mm)", "joint", self._describe, x_side="top")
         self.plot.view.invertY()
         self.plot.pressed.connect(self._pick)
         self._picked, self.bars = (pg.BarGraphItem(x0=[], width=[], y0=[], height=[]) for _ in "ab")
@@ -72,6 +72,7 @@ class ErrorByJointPanel(ForecastPanel):
         self.bars.setOpts(
             x0=0, width=widths, y0=tops.ravel(), height=height, brushes=brushes, pen=pg.mkPen(None)
         )
+        self.plot.redraw()
 
     def _row(self, y: float) -> int:
         return min(max(int(y), 0), len(self.joints) - 1)

@@ -15,8 +15,8 @@ from fmsam_viewer.widgets.basics import Choice, LineLabel, column, row
 _SCALES = {
     "Activation": Scale("mask", 0.0, 1.0),
     "Fixed part": Scale("logit", -1.0, 1.0),
-    "Dynamic part": Scale("logit", -1.0, 1.0),
-    "Change": Scale("per frame", -0.05, 0.05),
+    "Dynamic part": Scale("logit", -5.0, 5.0),
+    "Change": Scale("per frame", -0.2, 0.2),
 }
 _PARTS: dict[str, Callable[[Internals], np.ndarray]] = {
     "Fixed part": lambda inside: np.broadcast_to(inside.fixed_masks, inside.masks.shape),

@@ -65,12 +65,13 @@ class MemoryPanel(InsidePanel):
         page, atlas, names = self.session.cursor.page, self.model.atlas, self.bands.value
         usage = Usage.of(*self.source, page)
         self.key.show_scale(_WEIGHT, self.colors)
-        self.map = None
+        self.map, axis = None, np.empty(0)
         if usage and atlas:
             axis = slots_in(self.group.value, atlas.order, usage)
             rows = self.rows_fitting(self.plot, len(names))
             self.map = ReadMap.of(*self.source, self.column_times(self.plot), axis, rows)
-            self.usage.show_usage(usage, axis, self.model.color, self.group.value != "busiest")
+            trained = None if self.group.value == "busiest" else len(atlas.order)
+            self.usage.show_usage(usage, axis, self.model.color, trained)
             unused = int(usage.unused.sum())
             self.caption.setText(f"Usage per slot: {unused:,} of {len(usage.means):,} unused")
         else:
@@ -81,7 +82,9 @@ class MemoryPanel(InsidePanel):
         blank = np.zeros((1, 1))
         pictures = {n: self.map.picture(BANDS.index(n)) if self.map else blank for n in names}
         self.heat.show_bands(pictures, page, _WEIGHT)
-        self.plot.name_rows(list(names))
+        one_by_one = len(names) == 1 and self.map and self.map.row_count == len(axis) <= BUSIEST
+        rows_named = [str(slot) for slot in axis] if one_by_one else list(names)
+        self.plot.name_rows(rows_named, height=len(names) / len(rows_named))
 
     def _slot_at(self, time: float, y: float) -> tuple[str, float, int, float] | None:
         """The band, origin time, slot and weight under the mouse."""

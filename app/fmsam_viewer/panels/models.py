@@ -62,13 +62,17 @@ class ModelsPanel(ForecastPanel):
             line.problem.setText(model.problem)
             line.problem.setVisible(bool(model.problem))
             line.error.setText(self._mean_error(model))
-            line.error.setToolTip("Mean of the curve in Error along the clip")
+            line.error.setToolTip("Mean of Error along the clip and, in brackets, what muting adds")
 
     def _mean_error(self, model: Contender) -> str:
         if not (model.shown and model.forecasts):
             return ""
         _, errors = along_page(self.session, model.forecasts, self.session.models.variant(model))
-        return millimetres(float(known_mean(errors)) / 1000) if np.isfinite(errors).any() else ""
+        text = millimetres(float(known_mean(errors)) / 1000) if np.isfinite(errors).any() else ""
+        if text and (unmuted := self.session.models.unmuted(model)):
+            change = known_mean(errors - along_page(self.session, model.forecasts, unmuted)[1])
+            text += f" ({change:+.1f})" if np.isfinite(change) else ""
+        return text
 
 
 def _subtitle(model: Contender, title: str) -> str:

@@ -137,7 +137,7 @@ class ResultsPanel(Panel):
             [Path(each.path).name, each.action, f"{each.origin_time:.2f}", f"{each.value:.1f}"]
             for each in self._windows
         ]
-        value = "Lead (mm)" if self.ranked.value.startswith("Lead of") else "Error (mm)"
+        value = "Lead" if self.ranked.value.startswith("Lead of") else "Error"
         self.model.show(Table("", ["Clip", "Action", "Origin (s)", value], rows, 2))
         self.tables.setPlaceholderText(f"{order.title()} windows: {self.ranked.value}")
         self.tables.setCurrentIndex(-1)

@@ -28,22 +28,22 @@ class Place:
     height: float
 
 
-UPPER_LEFT = Place(Qt.DockWidgetArea.LeftDockWidgetArea, 0.165, 0.55)
-LOWER_LEFT = Place(Qt.DockWidgetArea.LeftDockWidgetArea, 0.165, 0.45)
-BELOW = Place(Qt.DockWidgetArea.BottomDockWidgetArea, 0.38, 0.27)
-BELOW_RIGHT = Place(Qt.DockWidgetArea.BottomDockWidgetArea, 0.2, 0.27)
-UPPER_RIGHT = Place(Qt.DockWidgetArea.RightDockWidgetArea, 0.255, 0.62)
-LOWER_RIGHT = Place(Qt.DockWidgetArea.RightDockWidgetArea, 0.255, 0.38)
+UPPER_LEFT = Place(Qt.DockWidgetArea.LeftDockWidgetArea, 0.18, 0.38)
+MIDDLE_LEFT = Place(Qt.DockWidgetArea.LeftDockWidgetArea, 0.18, 0.32)
+LOWER_LEFT = Place(Qt.DockWidgetArea.LeftDockWidgetArea, 0.18, 0.27)
+BELOW = Place(Qt.DockWidgetArea.BottomDockWidgetArea, 0.56, 0.27)
+UPPER_RIGHT = Place(Qt.DockWidgetArea.RightDockWidgetArea, 0.26, 0.62)
+LOWER_RIGHT = Place(Qt.DockWidgetArea.RightDockWidgetArea, 0.26, 0.38)
 
 PANELS: dict[str, tuple[type[Panel], Place]] = {
     "Clips": (ClipsPanel, UPPER_LEFT),
     "Data set": (DataSetPanel, UPPER_LEFT),
-    "Models": (ModelsPanel, LOWER_LEFT),
-    "Runs": (RunsPanel, LOWER_LEFT),
+    "Models": (ModelsPanel, MIDDLE_LEFT),
+    "Runs": (RunsPanel, MIDDLE_LEFT),
     "Error along the clip": (ErrorAlongPanel, BELOW),
     "Results": (ResultsPanel, BELOW),
     "Training": (TrainingPanel, BELOW),
-    "Error by horizon": (ErrorByHorizonPanel, BELOW_RIGHT),
+    "Error by horizon": (ErrorByHorizonPanel, LOWER_LEFT),
     "Memory": (MemoryPanel, UPPER_RIGHT),
     "Slots": (SlotsPanel, UPPER_RIGHT),
     "Masks": (MasksPanel, LOWER_RIGHT),

@@ -51,7 +51,8 @@ class TrainingPanel(Panel):
             f"{run.folder.path.name}: {settings.model} on {settings.task}, "
             f"step {steps[-1]['step']:,}, {summary(run)}"
         )
-        terms = sorted(steps[-1]["losses"], key=lambda term: term != "total")
+        in_use = {term: None for record in steps for term, loss in record["losses"].items() if loss}
+        terms = sorted(in_use, key=lambda term: term != "total")
         records = [record["losses"] | {"step": record["step"]} for record in steps]
         colors = self.colors.series
         self.lines = {
@@ -59,12 +60,15 @@ class TrainingPanel(Panel):
             _VALIDATION: {"validation error (mm)": _line(checks, "validation_mm", colors[0])},
             _USAGE: {"slots used (%)": _line(checks, "slot_usage", colors[0], 100)},
         }
-        span = (0.0, float(max(steps[-1]["step"], 1)))
+        last = max(record["step"] for record in (*steps, *checks)) or 1
+        span = (-0.03 * last, 1.03 * last)
         self._draw_losses(span)
         for name in (_VALIDATION, _USAGE):
             (line,) = self.lines[name].values()
             self.plots[name].setVisible(len(line[0]) > 0)
-            self.plots[name].set_ranges(span, (0, 100 if name == _USAGE else axis_top([line[1]])))
+            self.plots[name].set_ranges(
+                span, (0, 100 if name == _USAGE else axis_top([1.05 * line[1]], 1))
+            )
             self.plots[name].set_lines([line])
             self.plots[name].set_dots(line)
 

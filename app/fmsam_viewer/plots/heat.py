@@ -63,6 +63,7 @@ class HeatMap:
             image.setRect(QRectF(x[0], top, x[1] - x[0], 1 - gap))
         plot.view.setBackgroundColor(plot.colors.border if bands else plot.colors.field)
         plot.set_ranges(x, (0, count - gap))
+        plot.redraw()
 
     def cell(self, x: float, y: float) -> tuple[str, int, int] | None:
         """The band, column and row at a point."""

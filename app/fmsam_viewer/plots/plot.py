@@ -32,7 +32,13 @@ class Plot(pg.PlotWidget):
     dragged = Signal(float, float)
     wheeled = Signal(float, float, float)  # x, y, notches
 
-    def __init__(self, x_label: str, y_label: str, describe: Callable[[float, float], str]) -> None:
+    def __init__(
+        self,
+        x_label: str,
+        y_label: str,
+        describe: Callable[[float, float], str],
+        x_side: str = "bottom",
+    ) -> None:
         super().__init__(enableMenu=False)
         self.colors = COLORS["dark"]
         self.curves: dict[str, list[pg.PlotCurveItem]] = {}
@@ -47,7 +53,7 @@ class Plot(pg.PlotWidget):
         self.readout.hide()
         self._describe = describe
         self._dots: pg.ScatterPlotItem | None = None
-        self._labels = {"bottom": x_label, "left": y_label}
+        self._labels = {x_side: x_label, "left": y_label}
         self._cursor: tuple[float, float] | None = None
         self._band, self._line = QGraphicsRectItem(), QGraphicsRectItem()
         for mark in (self._band, self._line):
@@ -59,8 +65,11 @@ class Plot(pg.PlotWidget):
         self.view.disableAutoRange()
         self.view.sigResized.connect(self._place_cursor)
         self.view.sigResized.connect(self._place_legend)
+        self.view.sigResized.connect(self.redraw)
+        # Left to itself, each plot that changes has the whole window composed again at once.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.hideButtons()
-        self.plotItem.setContentsMargins(0, 6, 10, 0)
+        self.plotItem.setContentsMargins(0, 6, 14, 0)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumHeight(70)
         self.small_font = QFont(self.font())
@@ -69,11 +78,18 @@ class Plot(pg.PlotWidget):
             axis = self.getAxis(side)
             axis.enableAutoSIPrefix(False)
             axis.setStyle(tickFont=self.small_font, tickLength=3, maxTickLevel=0, maxTextLevel=0)
+            axis.setStyle(hideOverlappingLabels=20)  # Labels at the ends may overhang this far.
             axis.label.setFont(self.small_font)
             axis.setCacheMode(CACHED)
             axis.label.setCacheMode(CACHED)
         self.getAxis("left").setWidth(_LEFT_WIDTH)
-        self.getAxis("bottom").setHeight(34)
+        self.showAxis("bottom", False)
+        self.showAxis(x_side)
+        self.getAxis(x_side).setHeight(2 * QFontMetrics(self.small_font).height() + 8)
+
+    def redraw(self) -> None:
+        """Call it after changing an item. It is painted with the window's next frame."""
+        self.viewport().update()
 
     def set_colors(self, colors: Colors) -> None:
         self.colors = colors
@@ -84,28 +100,33 @@ class Plot(pg.PlotWidget):
         for side, text in self._labels.items():
             self.getAxis(side).setPen(colors.border)
             self.getAxis(side).setTextPen(colors.faint)
-            self.setLabel(side, text, color=colors.faint)
+            self._write_label(side, text)
 
     def relabel(self, side: str, text: str) -> None:
         if text != self._labels[side]:
-            self._labels[side] = text
-            self.setLabel(side, text, color=self.colors.faint)
+            self._write_label(side, text)
 
-    def name_rows(self, names: list[str], widest: int = 70) -> None:
-        """Label the left axis with a name for each unit of y."""
+    def _write_label(self, side: str, text: str) -> None:
+        self._labels[side] = text
+        self.setLabel(side, text, color=self.colors.faint)
+        self.getAxis(side).resizeEvent()  # Only this centres the label.
+        self.redraw()
+
+    def name_rows(self, names: list[str], widest: int = 70, height: float = 1) -> None:
+        """Label the left axis with a name for each `height` of y."""
         if names != self.row_names:
             self.row_names = names
             metrics = QFontMetrics(self.small_font)
             short = [metrics.elidedText(name, Qt.TextElideMode.ElideLeft, widest) for name in names]
             axis = self.getAxis("left")
-            axis.setStyle(hideOverlappingLabels=False)
-            axis.setTicks([[(place + 0.5, name) for place, name in enumerate(short)]])
+            axis.setTicks([[((place + 0.5) * height, name) for place, name in enumerate(short)]])
             axis.setWidth(max([_LEFT_WIDTH, *(26 + metrics.horizontalAdvance(s) for s in short)]))
 
     def set_ranges(self, x: tuple[float, float], y: tuple[float, float]) -> None:
         if [list(x), list(y)] != self.view.viewRange():
             self.view.setRange(xRange=x, yRange=y, padding=0)
             self._place_cursor()
+            self.redraw()
 
     def set_lines(self, lines: list[Line], group: str = "lines") -> None:
         """Replace one group of curves. The others are not drawn again."""
@@ -122,6 +143,7 @@ class Plot(pg.PlotWidget):
             width = 1.8 if len(x) < 100 and not dashed else 1
             pen = pg.mkPen(color, width=width, style=style)
             curve.setData(x, y, pen=pen, antialias=True, connect="finite")
+        self.redraw()
 
     def set_dots(self, line: Line) -> None:
         """Mark a line's points, without which a single one would not show."""
@@ -160,8 +182,15 @@ class Plot(pg.PlotWidget):
         area.translate(self.plotItem.pos())
         shares = (min(max((x - low) / (high - low), 0), 1) for x in self._cursor)
         start, end = (round(area.left() + share * (area.width() - 1)) for share in shares)
-        self._band.setRect(QRectF(start, area.top(), max(end - start, 0), area.height()))
-        self._line.setRect(QRectF(end, area.top(), 1, area.height()))
+        band = QRectF(start, area.top(), max(end - start, 0), area.height())
+        for mark, place in (
+            (self._band, band),
+            (self._line, QRectF(end, area.top(), 1, area.height())),
+        ):
+            if place != mark.rect():
+                self.viewport().update(place.toAlignedRect())
+                self.viewport().update(mark.rect().toAlignedRect())
+                mark.setRect(place)
 
     def _value_at(self, pixel: QPointF) -> tuple[float, float] | None:
         place = self.mapToScene(pixel.toPoint())

@@ -26,7 +26,8 @@ class UsagePlot(Plot):
         self.setFixedHeight(104)
         self.pressed.connect(lambda x, _: len(self.slots) and chosen(int(self.slots[self._bar(x)])))
 
-    def show_usage(self, usage: Usage, axis: np.ndarray, color: str, by_similarity: bool) -> None:
+    def show_usage(self, usage: Usage, axis: np.ndarray, color: str, trained: int | None) -> None:
+        """`trained` slots come first, by similarity. None if they are all ordered by use."""
         count = max(min(len(axis), int(self.view.width()) // _PIXELS_PER_BAR), 1)
         self.slots = np.array(
             [part[usage.means[part].argmax()] for part in np.array_split(axis, count)]
@@ -42,11 +43,16 @@ class UsagePlot(Plot):
             pen=pg.mkPen(None),
         )
         self.set_ranges((0, len(axis)), (0, axis_top([100 * self.shares.max(keepdims=True)]) / 100))
-        self.relabel("bottom", "slots, similar ones together" if by_similarity else "slots, by use")
+        self.relabel(
+            "bottom", "slots, by use" if trained is None else "slots, similar ones together"
+        )
+        self.getAxis("bottom").setTicks([_ticks(axis, trained)])
+        self.redraw()
 
     def show_nothing(self) -> None:
         self.slots = self._axis = np.empty(0, int)
         self._bars.setOpts(x0=[], width=[], height=[])
+        self.redraw()
 
     def mark(self, slot: int | None, color: str) -> None:
         places, top = np.flatnonzero(self._axis == slot) + 0.5, self.view.viewRange()[1][1]
@@ -61,3 +67,11 @@ class UsagePlot(Plot):
         bar = self._bar(x)
         use = "unused" if self._unused[bar] else f"{self.shares[bar]:.3g}% of all reading"
         return f"{self._slot_name(int(self.slots[bar]))}\n{use}"
+
+
+def _ticks(axis: np.ndarray, trained: int | None) -> list[tuple[float, str]]:
+    if trained is None:
+        return [(place + 0.5, str(axis[place])) for place in range(0, len(axis), 3)]
+    edge = int((axis < trained).sum())
+    parts = {"trained": (0, edge), "online": (edge, len(axis))}
+    return [(edge, ""), *(((a + b) / 2, name) for name, (a, b) in parts.items() if b > a)]

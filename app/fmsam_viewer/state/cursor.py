@@ -35,9 +35,11 @@ class Cursor(Observed):
         return self.playback.moment(self.timing)
 
     def begin(self, fps: float) -> None:
-        """Go to the start of another clip, playing it the same way."""
+        """Play another clip from its start. A replay would never leave its first second."""
         timing, self.fps = self.timing, fps
-        self.playback = replace(self.playback, time=0.0, origin=0.0, loop=None)
+        mode = "chain" if self.playback.mode == "replay" else self.playback.mode
+        self.playback = replace(self.playback, mode=mode, time=0.0, origin=0.0, loop=None)
+        self.playing = True
         self.go_to_edge(end=False)
         self.page = (0.0, min(timing.duration or 1.0, LONGEST_PAGE))
 

@@ -51,10 +51,10 @@ def known_mean(values: np.ndarray) -> np.ndarray:
     return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
 
 
-def axis_top(errors: list[np.ndarray]) -> float:
-    """A round limit above all but stray peaks. Being round, it seldom changes."""
+def axis_top(errors: list[np.ndarray], share: float = 0.995) -> float:
+    """A round limit above this share of the values. Being round, it seldom changes."""
     known = np.concatenate([[], *(each[np.isfinite(each)] for each in errors)])
-    peak = max(float(np.quantile(known, 0.995)), 1.0) if len(known) else 100.0
+    peak = max(float(np.quantile(known, share)), 1.0) if len(known) else 100.0
     decade = 10 ** np.floor(np.log10(peak))
     return float(
         next(step * decade for step in (1.2, 1.5, 2, 3, 4, 6, 8, 12) if step * decade > peak)

@@ -35,7 +35,7 @@ class Scheduler:
     def __init__(
         self, post: Post, clips: Clips, models: Models, cursor: Cursor, notices: Notices
     ) -> None:
-        self.worker = Worker(post)
+        self.worker = Worker(post, preload="torch")
         self._clips, self._models, self._cursor, self._notices = clips, models, cursor, notices
         self._held_clip = 0  # as in `Clips.number`
         self._loaded: dict[int, int] = {}  # each model's edition, by key
@@ -44,7 +44,6 @@ class Scheduler:
         self._recalled: tuple[Recall, np.ndarray | str] | None = None
         self._unplotted = False
         self._plotted_at = 0.0
-        self.worker.submit(Call(engine.warm_up, (), _ignore, _ignore))
 
     def pump(self) -> None:
         if not self.worker.busy and (call := next(self._lacking(), None)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from fmsam.rendering.camera import Camera
 from fmsam.rendering.export_settings import ExportSettings
-from fmsam.rendering.layer import Layer
+from fmsam.rendering.layer import Layer, title_with_memory
 from fmsam.rendering.playback import Timing
 from fmsam.rendering.style import ViewOptions
 from fmsam.rendering.workspace import Workspace
@@ -165,18 +165,10 @@ class Session(Observed):
             self.cursor.timing = Timing.of(clip, opened) if clip else Timing(0.0, np.empty(0))
 
     def _layer(self, model: Contender) -> Layer:
-        title, forecasts, variant = (
-            self.models.title(model),
-            model.forecasts,
-            self.models.variant(model),
-        )
+        forecasts, variant = model.forecasts, self.models.variant(model)
+        title = self.models.title(model)
         if model.has_memory:
-            muted = ", muted" if self.models.unmuted(model) else ""
-            title += (
-                f" (memory {variant[0]}{muted})"
-                if variant[0] == "off"
-                else f" ({variant[0]}{muted})"
-            )
+            title = title_with_memory(title, *variant)
         if forecasts is None:
             return Layer(
                 title, model.color, note="cannot forecast" if model.problem else "loading…"

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from fmsam.rendering.style import THEMES
-from fmsam_viewer.look.theme import COLORS, translucent
+from fmsam_viewer.look.theme import COLORS, Colors, translucent
 from fmsam_viewer.state.memory_map import recalls
 from fmsam_viewer.state.observed import Seen
 from fmsam_viewer.state.session import Session
@@ -15,12 +15,43 @@ _SIDE, _TOP, _TRACK = 10, 7, 20  # pixels
 _TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600)
 
 
+def _span_colors(colors: Colors) -> dict[str, QColor]:
+    return {
+        "observed": translucent(colors.faint, 0.6),
+        "forecast": translucent(colors.accent, 0.85),
+        "gap": QColor(colors.danger),
+    }
+
+
+class SpanKey(QWidget):
+    """What the timeline's colours mean, as far as there is room to say."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        clip, colors = self._session.clips.clip, COLORS[self._session.view.theme]
+        names = ["observed", "forecast"] if self._session.cursor.timing.horizon else []
+        names += ["gap"] if clip and len(clip.gaps) else []
+        widths = [self.fontMetrics().horizontalAdvance(name) + 26 for name in names]
+        left, middle = self.width() - sum(widths), self.height() // 2
+        with QPainter(self) as painter:
+            painter.setPen(QColor(colors.faint))
+            for name, width in zip(names, widths, strict=True) if left >= 0 else ():
+                painter.fillRect(left, middle - 5, 10, 10, _span_colors(colors)[name])
+                painter.drawText(
+                    left + 14, 0, width, self.height(), Qt.AlignmentFlag.AlignVCenter, name
+                )
+                left += width
+
+
 class Timeline(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self._seen = Seen()
-        self._backdrop = QPixmap()
+        self._marks = QPixmap()
         self._loop_start: float | None = None
         font = self.font()
         font.setPointSizeF(font.pointSizeF() * 0.86)
@@ -28,9 +59,7 @@ class Timeline(QWidget):
         self.setFixedHeight(_TOP + _TRACK + self.fontMetrics().height() + 6)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName("Timeline")
-        self.setStatusTip(
-            "Drag to move the cursor. Shift-drag sets a loop; a right click clears it."
-        )
+        self.setToolTip("Drag to move the cursor. Shift-drag sets a loop; a right click clears it.")
 
     def x_of(self, time: float) -> float:
         share = min(max(time / (self.session.cursor.timing.duration or 1.0), 0.0), 1.0)
@@ -44,18 +73,18 @@ class Timeline(QWidget):
         session, cursor = self.session, self.session.cursor
         colors, timing, moment = COLORS[session.view.theme], cursor.timing, cursor.moment
         slot = session.models.slot
-        marks = slot is not None and (slot, session.models.revision)
+        recalled = slot is not None and (slot, session.models.revision, session.models.memory)
         layout = self.size(), self.devicePixelRatio(), session.view.theme, session.clips.number
-        if self._seen.changed("backdrop", layout, cursor.page, cursor.playback.loop, marks):
-            self._draw_backdrop()
+        if self._seen.changed("marks", layout, cursor.page, cursor.playback.loop, recalled):
+            self._draw_marks()
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._backdrop)
+            painter.fillRect(self.rect(), QColor(colors.panel))
+            painter.fillRect(self._box(0, np.inf), QColor(colors.raised))
             if len(timing.origin_times):
-                origin = moment.origin_time
-                observed = self._box(origin - timing.observed, origin)
-                painter.fillRect(observed, translucent(colors.faint, 0.6))
-                forecast = self._box(origin, origin + timing.horizon)
-                painter.fillRect(forecast, translucent(colors.accent, 0.85))
+                origin, spans = moment.origin_time, _span_colors(colors)
+                painter.fillRect(self._box(origin - timing.observed, origin), spans["observed"])
+                painter.fillRect(self._box(origin, origin + timing.horizon), spans["forecast"])
+            painter.drawPixmap(0, 0, self._marks)
             if session.clips.stage:
                 x = self.x_of(moment.time)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -68,21 +97,20 @@ class Timeline(QWidget):
         left = self.x_of(start)
         return QRectF(left, _TOP, max(self.x_of(end) - left, 1), _TRACK)
 
-    def _draw_backdrop(self) -> None:
+    def _draw_marks(self) -> None:
         cursor, colors = self.session.cursor, COLORS[self.session.view.theme]
         duration = cursor.timing.duration
-        self._backdrop = QPixmap(self.size() * self.devicePixelRatio())
-        self._backdrop.setDevicePixelRatio(self.devicePixelRatio())
-        self._backdrop.fill(QColor(colors.panel))
-        with QPainter(self._backdrop) as painter:
-            painter.fillRect(self._box(0, np.inf), QColor(colors.raised))
+        self._marks = QPixmap(self.size() * self.devicePixelRatio())
+        self._marks.setDevicePixelRatio(self.devicePixelRatio())
+        self._marks.fill(Qt.GlobalColor.transparent)
+        with QPainter(self._marks) as painter:
             if cursor.page[1] - cursor.page[0] < duration:
                 painter.fillRect(self._box(*cursor.page), translucent(colors.text, 0.1))
             if cursor.playback.loop:
                 box = self._box(*cursor.playback.loop)
                 painter.fillRect(box, translucent(colors.good, 0.25))
                 painter.fillRect(box.adjusted(0, -3, 0, -_TRACK), QColor(colors.good))
-            self._draw_gaps(painter, QColor(colors.danger))
+            self._draw_gaps(painter, _span_colors(colors)["gap"])
             self._draw_recalls(painter)
             painter.setFont(self.font())
             painter.setPen(QColor(colors.faint))
@@ -103,12 +131,15 @@ class Timeline(QWidget):
             return
         page = self.session.cursor.page
         times, weights = recalls(model.forecasts, models.variant(model), page, models.slot)
-        reads = weights.max(axis=1)
+        reads, width = (
+            weights.max(axis=1),
+            max(self._box(0, model.forecasts.horizon_times[0]).width(), 1.5),
+        )
         for time, share in zip(
             times[reads > 0], reads[reads > 0] / reads.max(initial=1e-9), strict=True
         ):
             height = max(share * _TRACK, 1)
-            painter.fillRect(QRectF(self.x_of(time), _TOP + _TRACK - height, 1.5, height), color)
+            painter.fillRect(QRectF(self.x_of(time), _TOP + _TRACK - height, width, height), color)
 
     def _draw_ruler(self, painter: QPainter, duration: float) -> None:
         most = self.width() / 70

@@ -13,7 +13,7 @@ from fmsam_viewer.state.cursor import MODES, SPEEDS
 from fmsam_viewer.state.observed import Seen
 from fmsam_viewer.state.session import Session
 from fmsam_viewer.widgets.basics import Choice, LineLabel, SpinBox, column, row
-from fmsam_viewer.widgets.timeline import Timeline
+from fmsam_viewer.widgets.timeline import SpanKey, Timeline
 
 
 def tool(action: QAction) -> QToolButton:
@@ -73,7 +73,8 @@ class Transport(QWidget):
         self.clock = LineLabel(tone="faint")
         self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         buttons = row(*self.buttons.values(), spacing=0)
-        controls = row(buttons, self.mode, self.lead, self.speed, (self.clock, 1))
+        self.key = SpanKey(session)
+        controls = row(buttons, self.mode, self.lead, self.speed, (self.key, 1), self.clock)
         controls.setContentsMargins(6, 4, 10, 0)
         self.setLayout(column(controls, self.timeline, spacing=2))
 
@@ -88,7 +89,12 @@ class Transport(QWidget):
             self.lead.setMaximum(round(1000 * (horizon or 1)))
             self.lead.setValue(round(1000 * playback.lead))
             self.lead.blockSignals(False)
-        frame = round(playback.time * cursor.fps)
-        text = f"frame {frame:,}    {playback.time:.2f} / {cursor.timing.duration:.2f} s"
-        self.clock.setText(text if self._session.clips.stage else "")
+        if self._seen.changed("key", self._session.clips.number, self._session.view.theme, horizon):
+            self.key.update()
+            last = self._reading(cursor.timing.duration)
+            self.clock.setFixedWidth(self.fontMetrics().horizontalAdvance(last) + 8)
+        self.clock.setText(self._reading(playback.time) if self._session.clips.stage else "")
         self.timeline.update()
+
+    def _reading(self, time: float) -> str:
+        return f"frame {round(time * self._session.cursor.fps):,}    {time:.2f} s"
