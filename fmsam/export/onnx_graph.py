@@ -78,6 +78,8 @@ def _windows(model: Forecaster, clip: Clip | None, mapping: JointMapping | None)
 
 
 def _converted(graph: _Graph, windows: Tensor, model: Forecaster) -> bytes:
+    from onnxscript import optimizer
+
     try:
         with _quiet():
             program = torch.onnx.export(
@@ -86,13 +88,16 @@ def _converted(graph: _Graph, windows: Tensor, model: Forecaster) -> bytes:
                 input_names=["observed"],
                 output_names=["future"],
                 dynamic_shapes=({0: "batch"},),
-                optimize=False,  # That takes minutes on an unrolled RNN, and runtimes do their own.
+                optimize=False,
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).partition("\n")[0]
         raise FmsamError(f"{model.info.name}: cannot be exported to ONNX: {cause}") from error
     assert program is not None
+    # The whole optimiser takes many minutes on an unrolled RNN, and runtimes have their own.
+    optimizer.fold_constants(program.model)
+    optimizer.remove_unused_nodes(program.model)
     # The exporter notes each node's source lines, with the paths of this machine.
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()
