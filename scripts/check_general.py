@@ -5,8 +5,10 @@
 DIR holds `cmu-world` and `formats`. Both are for checking only: never choose a setting by them.
 """
 
+import csv
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -53,12 +55,14 @@ def _test_subjects(model: Model, folder: Path, memory: MemoryMode) -> list[bool]
 
 
 def _other_rigs(model: Model, files: list[Path], memory: MemoryMode) -> list[bool]:
-    _heading("Other producers' files")
+    _heading("The sample files")
     ratios = []
     for path in files:
         results = evaluate(path, [model, *REFERENCES], memory=memory, task="general")
         ratios.append(_row(path.name, _errors(results)))
     to_glide, to_better = np.transpose(ratios)
+    others = to_glide[[path not in _from_cmu(path.parents[1]) for path in files]]
+    print(f"Without the CMU recordings, some of them trained on, the mean is {others.mean():.3f}")
     return [
         _verdict("mean of the files' errors over glide's", to_glide.mean(), MEAN_TARGET),
         _verdict("worst file over glide", to_glide.max(), 1),
@@ -92,6 +96,12 @@ def _humanoid_files(folder: Path) -> Iterator[Path]:
                 yield path
         except FmsamError as error:
             print(f"Left out: {error}")
+
+
+@cache
+def _from_cmu(folder: Path) -> set[Path]:
+    with (folder / "sources.csv").open(encoding="utf-8", newline="") as lines:
+        return {folder / row["file"] for row in csv.DictReader(lines) if "CMU" in row["terms"]}
 
 
 def _limb_bones(poses: np.ndarray) -> np.ndarray:

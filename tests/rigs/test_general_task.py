@@ -24,7 +24,7 @@ def windows_of(clip, count=8):
 
 
 def local(windows):
-    return TASK.frame_of(windows[:, :10]).to_local(windows)
+    return TASK.frame_of(windows[:, :10]).plain.to_local(windows)
 
 
 def limb_bones(poses):
@@ -61,7 +61,7 @@ def test_place_heading_and_size_make_no_difference_to_a_network(walk, heading, s
     turn = torch.from_numpy(Rotation.from_euler("y", heading).as_matrix()).float()
     moved = size * windows @ turn + away
     with torch.autocast("cpu", torch.bfloat16):
-        frame = TASK.frame_of(moved[:, :10])
+        frame = TASK.frame_of(moved[:, :10]).plain
         assert torch.allclose(frame.to_local(moved), local(windows), atol=2e-3)
         assert torch.allclose(frame.to_track(frame.to_local(moved)), moved, atol=1e-4)
 
@@ -80,6 +80,27 @@ def test_the_heading_is_steady_when_lying_down(walk, axis):
     lying = local(windows_of(walk))[:, :10] @ turn
     shaken = lying + 1e-3 * torch.randn(lying.shape, generator=torch.Generator().manual_seed(0))
     assert (local(shaken) - local(lying)).abs().max() < 0.03
+
+
+def test_slight_motion_is_enlarged_for_a_network_and_shrunk_back(walk):
+    brisk = windows_of(walk)
+    slight = brisk[:, 9:10] + 0.01 * (brisk - brisk[:, 9:10])
+    for windows, least, most in ((brisk, 0.999, 1.001), (slight, 10, 25)):
+        frame = TASK.frame_of(windows[:, :10])
+        shown = frame.to_local(windows)
+        assert (
+            least
+            < shown[:, :10].diff(dim=1).norm() / local(windows)[:, :10].diff(dim=1).norm()
+            < most
+        )
+        assert torch.allclose(frame.to_track(shown)[:, :14], windows[:, :14], atol=1e-5)
+
+
+def test_a_sudden_start_is_not_enlarged(walk):
+    windows = windows_of(walk)
+    windows[:, :9] = windows[:, 9:10]
+    shown = TASK.frame_of(windows[:, :10]).to_local(windows)
+    assert torch.allclose(shown[:, -1], local(windows)[:, -1], atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["general", "cmu", "skeleton"])

@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 
 from fmsam.forecasting.tasks.cycles import with_cycle_repeated
 from fmsam.forecasting.tasks.ground_frame import GroundFrame
+from fmsam.forecasting.tasks.magnifier import Magnifier
 from fmsam.forecasting.tasks.plausibility import made_plausible, with_lengths_of
 from fmsam.forecasting.tasks.task import Frame, Task
 from fmsam.forecasting.tasks.track import Track
@@ -69,7 +70,8 @@ class GeneralTask(Task):
         legs = observed[:, :, joints.LEGS].unflatten(2, (2, 3)).diff(dim=3)
         leg_length = torch.linalg.vector_norm(legs, dim=-1).sum(dim=3).mean(dim=(1, 2))
         last = observed[:, -1]
-        return GroundFrame(last[:, joints.MID_HIPS], _left_of(last), leg_length / _LEG_LENGTH)
+        frame = GroundFrame(last[:, joints.MID_HIPS], _left_of(last), leg_length / _LEG_LENGTH)
+        return Magnifier(frame, observed, self.layout.fps)
 
     def for_training(self, track: Track) -> Track:
         motion = track.poses[track.first_frame :]

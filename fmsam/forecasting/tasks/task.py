@@ -15,6 +15,11 @@ from fmsam.motion.mapping import JointMapping
 class Frame:
     """Each window's frame of reference. This one leaves poses (batch, frames, joints, 3) as is."""
 
+    @property
+    def plain(self) -> "Frame":
+        """The frame for training, in which motion keeps its size relative to the body."""
+        return self
+
     def to_local(self, poses: Tensor) -> Tensor:
         return poses
 
