@@ -37,8 +37,9 @@ class Attention(nn.Module):
         self.gain = nn.Parameter(torch.tensor(0.1))
 
     def forward(self, rows: Tensor) -> Tensor:
-        queries, keys = self.describe(rows).chunk(2, dim=-1)
-        return self.gain * functional.scaled_dot_product_attention(queries, keys, rows)
+        head = rows[:, None]  # ONNX export needs an axis of heads.
+        queries, keys = self.describe(head).chunk(2, dim=-1)
+        return self.gain * functional.scaled_dot_product_attention(queries, keys, head)[:, 0]
 
 
 class DualAttention(nn.Module):
