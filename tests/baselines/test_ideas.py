@@ -13,6 +13,7 @@ from fmsam.errors import FmsamError
 from fmsam.forecasting.tasks.scale_groups import scale_groups_of
 from fmsam.models.architectures import network_class
 from fmsam.models.baselines.blocks import GraphStack
+from fmsam.models.baselines.coded import Conditioned
 from fmsam.models.baselines.danet import MaskedGraphConv
 from fmsam.models.baselines.dmgnn_encoder import SkipMlp
 from fmsam.models.baselines.dpnet import PatternLayer
@@ -62,6 +63,12 @@ def test_correction_in_the_published_coding_gives_the_true_window():
     true = torch.from_numpy(dct(1000 * window.flatten(2).mT.numpy(), norm="ortho"))
     decoded = codec.decode(true - codec.encode(batch.observed), batch.observed)
     torch.testing.assert_close(decoded, window)
+
+
+def test_conditioned_coding_cannot_jump_at_the_last_frame():
+    window = Conditioned(GENERAL).decode(torch.randn(1, 45, 40), swaying(GENERAL, 1).observed)
+    steps = window.diff(dim=1)
+    torch.testing.assert_close(steps[:, -1], steps[:, -2])
 
 
 def test_msr_gcn_maps_coefficients_onto_the_unit_range():
