@@ -1,5 +1,6 @@
 """Starting Qt and the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -27,6 +28,7 @@ _NO_DISPLAY = (
 def start_qt() -> QApplication:
     if isinstance(running := QApplication.instance(), QApplication):
         return running
+    gc.freeze()  # Or each full collection would stall the window to go over the modules again.
     QSurfaceFormat.setDefaultFormat(surface_format())
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
     application = QApplication(["fmsam-viewer"])

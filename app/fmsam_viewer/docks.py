@@ -8,11 +8,14 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
 from fmsam_viewer.panels.panel import Panel
 from fmsam_viewer.panels.table import PANELS, Place
+from fmsam_viewer.state.observed import Seen
+from fmsam_viewer.widgets.basics import plain_item
 
 if TYPE_CHECKING:
     from fmsam_viewer.window import Window
 
 _LAYOUT_VERSION = 1
+_LONGEST_SUBJECT = 22  # characters
 _Area = Qt.DockWidgetArea
 
 
@@ -23,6 +26,7 @@ class Docks:
         self.docks: dict[str, QDockWidget] = {}
         self.on_top: set[str] = set()
         self._moved = True
+        self._seen = Seen()
         window.setDockOptions(
             QMainWindow.DockOption.AllowTabbedDocks
             | QMainWindow.DockOption.AllowNestedDocks
@@ -33,7 +37,8 @@ class Docks:
         window.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         for title, (kind, _) in PANELS.items():
             self.panels[title] = kind(window.session, window.menus.actions)
-            dock = self.docks[title] = QDockWidget(title, window, objectName=title)
+            dock = self.docks[title] = QDockWidget(title, window)
+            dock.setObjectName(title)
             dock.setFeatures(dock.features() & ~QDockWidget.DockWidgetFeature.DockWidgetFloatable)
             dock.setWidget(self.panels[title])
             dock.visibilityChanged.connect(partial(self._note_visibility, title))
@@ -47,6 +52,11 @@ class Docks:
         for title, panel in self.panels.items():
             if title in self.on_top:
                 panel.refresh()
+            subject = panel.subject[:_LONGEST_SUBJECT] if title in self.on_top else ""
+            if self._seen.changed(title, subject):
+                self.docks[title].setWindowTitle(
+                    f"{title}: {plain_item(subject)}" if subject else title
+                )
 
     def reveal(self, title: str) -> Panel:
         self.docks[title].show()

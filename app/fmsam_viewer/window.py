@@ -36,11 +36,17 @@ _GOOD_NEWS_MS = 4000
 
 
 class Window(QMainWindow):
+    session: Session
+    files: Files
+    menus: Menus
+    docks: Docks
+    preferences: Preferences
     refreshed = Signal()
     _posted = Signal(object)
 
     def __init__(self, preferences: Preferences) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.preferences = preferences
         self._seen = Seen()
         self._closed = False
@@ -60,7 +66,9 @@ class Window(QMainWindow):
         self.restoreGeometry(QByteArray.fromBase64(preferences.text("geometry").encode()))
         self.files = Files(self)
         self.menus = Menus(self)
+        self.menus.refresh()  # Until they have icons, buttons ask for the width of their text.
         self.centre = Centre(self.session, self.menus.actions, self._remedy)
+        self.centre.refresh()
         self.setCentralWidget(self.centre)
         self.docks = Docks(self)
         self.docks.restore(preferences.text("docks"))
@@ -179,12 +187,17 @@ class Window(QMainWindow):
             apply_theme(session.view.theme)
         if self._seen.changed("runs", session.runs.selected, session.runs.active):
             session.runs.poll()
-            self._run_poll.start() if session.runs.active else self._run_poll.stop()
+            self._run_poll.stop()
+            if session.runs.active:
+                self._run_poll.start()
         if self._seen.changed("notices", session.notices.waiting):
             self._expire_good_news()
         self._remember_files()
-        for part in (self.menus, self.centre, self.docks, *self.errands):
-            part.refresh()
+        self.menus.refresh()
+        self.centre.refresh()
+        self.docks.refresh()
+        for bar in self.errands:
+            bar.refresh()
         self.statusBar().setVisible(not all(bar.isHidden() for bar in self.errands))
         self.refreshed.emit()
 

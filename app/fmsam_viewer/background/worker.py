@@ -18,6 +18,7 @@ Post = Callable[[Callable[[], None]], None]  # Runs a callback on the thread tha
 # -P keeps the user's own files in the working folder from shadowing a module.
 PYTHON = (sys.executable, "-P")
 _SERVE = "from fmsam_viewer.background.child import serve; serve({preload!r})"
+_PIPE_BYTES = 2**20  # Each read waits its turn for the interpreter, so the fewer the better.
 _started_early: dict[str, subprocess.Popen] = {}  # by the module that each is importing
 
 
@@ -108,7 +109,9 @@ def start_early(preload: str) -> None:
 
 def _start(preload: str) -> subprocess.Popen:
     command = [*PYTHON, "-c", _SERVE.format(preload=preload)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pipesize=_PIPE_BYTES
+    )
 
 
 def _bury(process: subprocess.Popen) -> int:

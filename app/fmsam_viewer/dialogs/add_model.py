@@ -18,7 +18,8 @@ class AddModelDialog(Dialog):
     def __init__(self, models: Models, folder: str, parent: QWidget) -> None:
         super().__init__("Add a model", parent)
         self._models, self._folder = models, folder
-        self.list = QListWidget(selectionMode=QListWidget.SelectionMode.ExtendedSelection)
+        self.list = QListWidget()
+        self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.list.addItems([name for name in bundled_names() if not models.find(name)])
         self.list.setCurrentRow(0)
         self.list.setMinimumHeight(230)

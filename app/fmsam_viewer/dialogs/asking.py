@@ -16,7 +16,8 @@ def present(dialog: QDialog) -> None:
 
 def ask(parent: QWidget, text: str, *answers: str) -> str | None:
     """One of the answers, or None for Cancel."""
-    box = QMessageBox(parent, windowTitle="FMS-AM Viewer", textFormat=Qt.TextFormat.PlainText)
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle("FMS-AM Viewer")
     box.setText(text)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     box.addButton(QMessageBox.StandardButton.Cancel)

@@ -43,7 +43,8 @@ class MappingEditor(Dialog):
         self._proposed = dict.fromkeys(MAPPED_JOINTS, ()) | propose_mapping(clip).sources
         self._sources = self._proposed | (entry.mapping.sources if entry.mapping else {})
 
-        self.joints = QTreeWidget(rootIsDecorated=False)
+        self.joints = QTreeWidget()
+        self.joints.setRootIsDecorated(False)
         self.joints.setHeaderLabels(["Model's joint", "From the clip"])
         self.joints.addTopLevelItems([QTreeWidgetItem([joint]) for joint in MAPPED_JOINTS])
         self.joints.setColumnWidth(0, 120)
@@ -55,7 +56,7 @@ class MappingEditor(Dialog):
         self.points.addItems(self.picture.names)
         self.verdict = Label(wrap=True)
         self._lay_out()
-        self.joints.setCurrentItem(self.joints.topLevelItem(0))
+        self.joints.setCurrentIndex(self.joints.model().index(0, 0))
         self.joints.currentItemChanged.connect(self._show)
         self.points.itemChanged.connect(self._tick)
         self.picture.clicked.connect(self._assign)
@@ -85,7 +86,7 @@ class MappingEditor(Dialog):
 
     @property
     def _joint(self) -> str:
-        return self.joints.currentItem().text(0)
+        return MAPPED_JOINTS[self.joints.currentIndex().row()]
 
     def _show(self) -> None:
         for place, joint in enumerate(MAPPED_JOINTS):

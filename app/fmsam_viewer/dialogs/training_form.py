@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 from itertools import count
-from os.path import expanduser
+from os.path import expanduser, lexists
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -45,7 +45,8 @@ class TrainingForm(Dialog):
         self.task.select(clip and clip.benchmark)
         self.model = Choice(self._starting_points())
         self.preset, self.device = Choice(_PRESETS), Choice(_DEVICES)
-        self.limit = QSpinBox(suffix=" s", maximum=10**7, singleStep=60, specialValueText="None")
+        self.limit = QSpinBox(suffix=" s", maximum=10**7, singleStep=60)
+        self.limit.setSpecialValueText("None")
         self.limit.setValue(_USUAL_SECONDS)
         self.out = QLineEdit()
         self.command = Label(tone="faint", wrap=True)
@@ -78,13 +79,13 @@ class TrainingForm(Dialog):
 
     def _form(self) -> QLayout:
         form = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
-        form.addRow("Data", row(self.data, button("Choose…", lambda: self._browse(self.data))))
+        form.addRow("Data", row(self.data, button("Choose…", self._choose_data)))
         form.addRow("Task", self.task)
         form.addRow("Architecture", self.model)
         form.addRow("Preset", self.preset)
         form.addRow("Device", self.device)
         form.addRow("Time limit", self.limit)
-        form.addRow("Run folder", row(self.out, button("Choose…", lambda: self._browse(self.out))))
+        form.addRow("Run folder", row(self.out, button("Choose…", self._choose_out)))
         return form
 
     def _starting_points(self) -> dict[str, str]:
@@ -101,14 +102,14 @@ class TrainingForm(Dialog):
     def _out(self) -> Path:
         return _typed_path(self.out.text() or self.out.placeholderText())
 
-    def _free_folder(self) -> Path:
+    def _free_folder(self, parent: Path) -> Path:
         taken = {run.folder.path for run in self._session.runs.all}
         name = Path(self.model.value).stem
-        folders = (Path.home() / "fmsam-runs" / f"{name}-{number}" for number in count(1))
-        return next(folder for folder in folders if folder not in taken and not folder.exists())
+        folders = (parent / f"{name}-{number}" for number in count(1))
+        return next(folder for folder in folders if folder not in taken and not lexists(folder))
 
     def _describe(self) -> None:
-        self.out.setPlaceholderText(str(self._free_folder()))
+        self.out.setPlaceholderText(str(self._free_folder(Path.home() / "fmsam-runs")))
         self.problem.hide()
         filled = bool(self.data.text().strip())
         command = shell_command(["fmsam", *self._settings().arguments(self._out())])
@@ -118,9 +119,13 @@ class TrainingForm(Dialog):
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.command.text())
 
-    def _browse(self, edit: QLineEdit) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Choose a folder", edit.text()):
-            edit.setText(folder)
+    def _choose_data(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "A folder of clips", self.data.text()):
+            self.data.setText(folder)
+
+    def _choose_out(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Where to make the run's folder"):
+            self.out.setText(str(self._free_folder(Path(folder))))
 
 
 def _typed_path(text: str) -> Path:

@@ -14,7 +14,8 @@ class ClipsPanel(Panel):
     next_steps = ("open_clips",)
 
     def build(self) -> QLayout:
-        self.list = QListWidget(textElideMode=Qt.TextElideMode.ElideMiddle)
+        self.list = QListWidget()
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.list.addAction(self.commands["close_clip"])

@@ -45,7 +45,7 @@ class ErrorAlongPanel(ForecastPanel):
                 curve = _broken_at_gaps(*along_page(session, model.forecasts, unmuted))
                 faded = translucent(model.color, 0.4)
                 self.lines[f"{models.title(model)}, unmuted"] = (*curve, faded, False)
-        top = axis_top([line[1] for line in self.lines.values()])
+        top = axis_top([line[1] for line in self.lines.values()], share=1)
         self.plot.set_ranges(session.cursor.page, (0, top))
         self.plot.set_lines(list(self.lines.values()))
         faint = "; faint: unmuted" if any(map(models.unmuted, models.shown)) else ""

@@ -26,6 +26,12 @@ class InsidePanel(ForecastPanel):
             return f"{models.title(model)} has no {part}. Select an FMS-AM model in Models."
         return ""
 
+    @property
+    def subject(self) -> str:
+        models = self.session.models
+        several = sum(model.has_memory for model in models.all) > 1
+        return models.title(self.model) if several else ""
+
     def missing_part(self, model: Contender) -> str:
         return "" if model.has_memory else "memory"
 

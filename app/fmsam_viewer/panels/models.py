@@ -3,21 +3,29 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLayout
 
 from fmsam.rendering.labels import millimetres
 from fmsam_viewer.panels.panel import ForecastPanel
 from fmsam_viewer.state.errors import along_page, known_mean
 from fmsam_viewer.state.models import Contender, Models
-from fmsam_viewer.widgets.basics import Label, LineLabel, button, column, plain_tip, restyle, row
+from fmsam_viewer.widgets.basics import (
+    Label,
+    LineLabel,
+    aside,
+    button,
+    column,
+    plain_tip,
+    restyle,
+    row,
+)
 from fmsam_viewer.widgets.rows import Row, Rows
 
 
 class ModelRow(Row):
     def __init__(self, models: Models, model: Contender) -> None:
         super().__init__(partial(models.inspect, model), partial(models.remove, model), "Remove")
-        self.tick = QCheckBox(toolTip="Show or hide", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.tick = aside(QCheckBox(), "Show or hide")
         self.tick.setStyleSheet(
             f"QCheckBox::indicator {{ border-color: {model.color}; }}"
             f"QCheckBox::indicator:checked {{ background: {model.color}; }}"

@@ -45,6 +45,11 @@ class Panel(QWidget):
     def message(self) -> str:
         return self._switch.message if self._switch else ""
 
+    @property
+    def subject(self) -> str:
+        """What to add to its title."""
+        return ""
+
     def refresh(self) -> None:
         if self._switch is None:
             return

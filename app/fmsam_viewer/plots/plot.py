@@ -69,6 +69,8 @@ class Plot(pg.PlotWidget):
         # Left to itself, each plot that changes has the whole window composed again at once.
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.hideButtons()
+        menu = self.plotItem.ctrlMenu  # pyqtgraph makes it even when it is disabled, with no owner.
+        menu.setParent(self, menu.windowFlags())
         self.plotItem.setContentsMargins(0, 6, 14, 0)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumHeight(70)

@@ -13,7 +13,7 @@ _PIXELS_PER_BAR = 2
 
 
 class UsagePlot(Plot):
-    def __init__(self, slot_name: Callable[[int], str], chosen: Callable[[int], None]) -> None:
+    def __init__(self, slot_name: Callable[[int], str], chosen: Callable[[int], object]) -> None:
         super().__init__("slots, similar ones together", "reads (%)", self._describe_bar)
         self.slots = np.empty(0, int)  # the one that each bar shows
         self.shares = np.empty(0)  # per cent

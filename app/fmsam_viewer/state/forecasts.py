@@ -38,7 +38,7 @@ class Forecasts(ClipForecaster):
         """Those of the origins that have arrived."""
         origins = np.arange(len(self.origin_times)) if origins is None else origins
         chunks, names = self.chunks((memory, muted)), self.reference.joint_names
-        here = [origin for origin in origins if origin // CHUNK in chunks]
+        here = [origin for origin in origins.tolist() if origin // CHUNK in chunks]
         poses = [chunks[origin // CHUNK].forecast.forecasts[origin % CHUNK] for origin in here]
         return Forecast(np.array(poses), self.origin_times[here], self.horizon_times, names)
 

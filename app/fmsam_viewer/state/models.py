@@ -102,6 +102,13 @@ class Models(Observed):
             model.start_afresh()
         self.revision += 1
 
+    def describe(self, model: Contender, info: ModelInfo) -> None:
+        """It has loaded. A newcomer with a memory is inspected in place of a model with none."""
+        new, model.info, model.atlas = model.info is None, info, None
+        if new and model.has_memory and model in self.all and self.inspected:
+            self.inspect(self.inspected if self.inspected.has_memory else model)
+        self.revision += 1
+
     def inspect(self, model: Contender | None) -> None:
         if model is not self.inspected:
             self.inspected, self.slot = model, None

@@ -53,6 +53,7 @@ class Runs(Observed):
         self.selected: Run | None = None
         self.worker = Worker(post)
         self._models, self._notices = models, notices
+        self._poll_again = False
 
     @property
     def active(self) -> bool:
@@ -97,6 +98,7 @@ class Runs(Observed):
     def poll(self) -> None:
         """Read the folders again, in the background."""
         runs = [run for run in self.all if run.active or run is self.selected]
+        self._poll_again = self.worker.busy
         if runs and not self.worker.busy:
             # Noted before the reading, or a process that ends during it would seem to be lost.
             alive = [
@@ -135,6 +137,8 @@ class Runs(Observed):
             if run.report.status.state == "running" and report.status.state == "failed":
                 self._notices.fail(f"{run.folder.path.name}: {report.status.message}")
             run.report, run.stopping = report, run.stopping and report.status.active
+        if self._poll_again:
+            self.poll()
 
     def _bury(self, run: Run) -> None:
         assert run.process and run.output

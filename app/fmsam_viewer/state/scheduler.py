@@ -105,8 +105,7 @@ class Scheduler:
         def done(info: ModelInfo) -> None:
             self._loaded[model.key] = edition
             self._opened.discard(model.key)
-            model.info, model.atlas = info, None
-            self._models.revision += 1
+            self._models.describe(model, info)
 
         return self._call(model, engine.load, (model.key, model.source), done)
 

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
     QSpinBox,
     QWidget,
 )
+
+_Control = TypeVar("_Control", bound=QWidget)
 
 
 def plain_tip(text: str) -> str:
@@ -84,7 +86,8 @@ class Choice(QComboBox):
         chosen: Callable[[Any], object] | None = None,
         tip: str = "",
     ) -> None:
-        super().__init__(toolTip=tip, focusPolicy=Qt.FocusPolicy.TabFocus, maxVisibleItems=16)
+        super().__init__(maxVisibleItems=16)
+        aside(self, tip)
         self._options: dict[str, Any] = {}
         self._chosen = chosen
         self.offer(options)
@@ -115,14 +118,21 @@ class SpinBox(QSpinBox):
     """Leaves Space to the window, which plays and pauses with it."""
 
     def event(self, event: QEvent) -> bool:
-        asked = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        asked = event.type() == QEvent.Type.ShortcutOverride
         if asked and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space:
             return False
         return super().event(event)
 
 
+def aside(control: _Control, tip: str = "") -> _Control:
+    """Give it a tool tip, and keep a click on it from taking the keyboard's focus."""
+    control.setToolTip(tip)
+    control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return control
+
+
 def button(text: str, clicked: Callable[[], object], tip: str = "") -> QPushButton:
-    result = QPushButton(text, toolTip=tip, autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus)
+    result = aside(QPushButton(text, autoDefault=False), tip)
     result.clicked.connect(lambda: clicked())
     return result
 
@@ -158,7 +168,7 @@ def _box(
 
 def scrolling(content: QWidget) -> QScrollArea:
     """An area that scrolls up and down only."""
-    area = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+    area = aside(QScrollArea(widgetResizable=True))
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(content)
     return area

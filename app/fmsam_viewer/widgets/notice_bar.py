@@ -15,7 +15,8 @@ _LONGEST = 600  # characters
 
 class NoticeBar(QFrame):
     def __init__(self, notices: Notices, remedy: Callable[[Notice], None]) -> None:
-        super().__init__(objectName="notice")
+        super().__init__()
+        self.setObjectName("notice")
         self._notices, self._seen = notices, Seen()
         self.text, self.more = Label(wrap=True), Label(tone="faint")
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

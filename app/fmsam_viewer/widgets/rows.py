@@ -3,17 +3,17 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from fmsam_viewer.look.icons import icon
-from fmsam_viewer.widgets.basics import column, scrolling
+from fmsam_viewer.widgets.basics import aside, column, scrolling
 
 
 class Row(QFrame):
-    def __init__(self, select: Callable[[], None], remove: Callable[[], None], tip: str) -> None:
-        super().__init__(objectName="row")
+    def __init__(self, select: Callable[[], object], remove: Callable[[], None], tip: str) -> None:
+        super().__init__()
+        self.setObjectName("row")
         self._select = select
         self.remover = cross(remove, tip)
 
@@ -44,7 +44,8 @@ class Rows:
 
 
 def cross(clicked: Callable[[], None], tip: str) -> QToolButton:
-    result = QToolButton(toolTip=tip, accessibleName=tip, focusPolicy=Qt.FocusPolicy.TabFocus)
+    result = aside(QToolButton(), tip)
+    result.setAccessibleName(tip)
     result.setIcon(icon("close", "#858E9D"))  # a grey that suits both themes
     result.setFixedSize(20, 20)
     result.clicked.connect(lambda: clicked())

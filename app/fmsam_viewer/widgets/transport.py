@@ -12,12 +12,12 @@ from fmsam_viewer.look.theme import COLORS
 from fmsam_viewer.state.cursor import MODES, SPEEDS
 from fmsam_viewer.state.observed import Seen
 from fmsam_viewer.state.session import Session
-from fmsam_viewer.widgets.basics import Choice, LineLabel, SpinBox, column, row
+from fmsam_viewer.widgets.basics import Choice, LineLabel, SpinBox, aside, column, row
 from fmsam_viewer.widgets.timeline import SpanKey, Timeline
 
 
 def tool(action: QAction) -> QToolButton:
-    result = QToolButton(focusPolicy=Qt.FocusPolicy.TabFocus)
+    result = aside(QToolButton())
     result.setDefaultAction(action)
     return result
 
@@ -29,7 +29,7 @@ class ViewBar(QWidget):
         self.title = LineLabel(tone="strong")
         presets = QMenu(self)
         presets.addActions([commands[f"look_{name}"] for name in PRESETS])
-        self._presets = QToolButton(toolTip="Look from a side", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self._presets = aside(QToolButton(), "Look from a side")
         self._presets.setMenu(presets)
         self._presets.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         bar = row((self.title, 1), spacing=1)
@@ -67,7 +67,8 @@ class Transport(QWidget):
             {text: mode for mode, text in MODES.items()}, cursor.set_mode, "How to play"
         )
         self.speed = Choice({f"{speed:g}×": speed for speed in SPEEDS}, cursor.set_speed, "Speed")
-        self.lead = SpinBox(suffix=" ms", minimum=10, singleStep=50, keyboardTracking=False)
+        self.lead = SpinBox(suffix=" ms", minimum=10, singleStep=50)
+        self.lead.setKeyboardTracking(False)
         self.lead.setToolTip("How long before each moment its forecast was made")
         self.lead.valueChanged.connect(lambda ms: cursor.set_lead(ms / 1000))
         self.clock = LineLabel(tone="faint")

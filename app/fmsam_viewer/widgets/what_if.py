@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
 from fmsam.forecasting.forecast import HEADS, NOTHING_MUTED, MemoryMode
@@ -12,7 +11,7 @@ from fmsam_viewer.state.memory_map import recall_peaks
 from fmsam_viewer.state.models import Contender
 from fmsam_viewer.state.observed import Seen
 from fmsam_viewer.state.session import Session
-from fmsam_viewer.widgets.basics import Choice, LineLabel, button, column, plain_tip, row
+from fmsam_viewer.widgets.basics import Choice, LineLabel, aside, button, column, plain_tip, row
 from fmsam_viewer.widgets.rows import cross
 
 _MODES = {"Online": "online", "Frozen": "frozen", "Off": "off"}
@@ -33,9 +32,8 @@ class WhatIf(QWidget):
         super().__init__()
         self._session, self._seen = session, Seen()
         self.mode = Choice(_MODES, self._set_mode, _MODES_TIP)
-        self.heads = [QCheckBox(head, focusPolicy=Qt.FocusPolicy.TabFocus) for head in HEADS]
+        self.heads = [aside(QCheckBox(head), f"Untick to mute the {head} head") for head in HEADS]
         for number, box in enumerate(self.heads):
-            box.setToolTip(f"Untick to mute the {box.text()} head")
             box.clicked.connect(partial(self._toggle_head, number))
         self.unmute = button("", lambda: session.models.mute(_inspected(session), NOTHING_MUTED))
         self.setLayout(column(row(self.mode, None, *self.heads), self.unmute, spacing=4))
@@ -60,7 +58,8 @@ class SlotBar(QFrame):
     """The selected slot."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(objectName="slot")
+        super().__init__()
+        self.setObjectName("slot")
         self._session, self._seen = session, Seen()
         self._peaks = np.empty(0)
         self.name, self.facts = LineLabel(tone="strong"), LineLabel(tone="faint")

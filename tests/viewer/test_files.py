@@ -1,0 +1,219 @@
+"""Opening things, what is said when that fails, and what is remembered."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QLabel
+
+from fmsam import load_clip, load_model
+from fmsam.forecasting.forecast_file import save_forecast
+from fmsam.formats.clip_file import save_clip
+from fmsam.motion.mapping import JointMapping
+from fmsam.motion.rigs.proposal import propose_mapping
+from fmsam.rendering.style import MODEL_COLORS
+from fmsam_viewer.dialogs.add_model import AddModelDialog
+from fmsam_viewer.dialogs.clip_options import ClipOptionsDialog
+from fmsam_viewer.dialogs.mapping_editor import MappingEditor
+from fmsam_viewer.look.theme import COLORS
+from tests.viewer.driver import answer, choose, click, click_item, click_text, pixels, where
+
+
+def texts(widget):
+    return [label.text() for label in widget.findChildren(QLabel) if label.isVisible()]
+
+
+def test_clips_and_models_open_by_menu_and_by_drop(viewer, clips, walk, tiny, tmp_path):
+    app = viewer(walk)
+    answer(clips / "walk1.bvh")
+    app.press("Ctrl+O")
+    app.settle()
+    assert app.window.windowTitle().startswith("walk1.bvh")
+
+    save_forecast(load_model("zero-velocity").forecast(load_clip(walk)), tmp_path / "theirs.npz")
+    app.drop(walk, clips / "walk2.bvh", tiny / "model.safetensors", tmp_path / "theirs.npz")
+    app.press("Ctrl+L")
+    dialog = app.dialog(AddModelDialog)
+    click_item(dialog.list, dialog.list.item(dialog.list.count() - 1))
+    click(dialog.confirm)
+    app.show_forecast(2.0, 0.4)
+    assert app.notice == "" and app.session.clips.current.path == walk
+    assert all(len(where(app.picture(), color)) > 300 for color in MODEL_COLORS[:4])
+
+    listed = app.panel("Clips").list
+    click_item(listed, listed.item(2))
+    app.settle()
+    assert app.session.clips.clip.name == "walk2.bvh"
+    app.press("Ctrl+W")
+    app.settle()
+    assert (listed.count(), app.session.clips.clip.name) == (2, "walk1.bvh")
+
+    for number in range(3):
+        app.drop(shutil.copy(tiny / "model.safetensors", tmp_path / f"copy{number}.safetensors"))
+    assert len(app.models.all) == 6 and "at most 6" in app.notice
+    assert len({layer.title for layer in app.session.layers()}) == 6
+
+
+def test_a_bad_file_is_named_and_what_was_open_stays(viewer, walk, tiny, tmp_path):
+    app = viewer(walk)
+    app.show_forecast(2.0, 0.4)
+    before, checkpoint = app.picture(), (tiny / "model.safetensors").read_bytes()
+    for name, content in {
+        "missing.bvh": None,
+        "empty.bvh": b"",
+        "cut.bvh": walk.read_bytes()[:700],
+        "noise.npz": bytes(range(256)),
+        "missing.safetensors": None,
+        "empty.safetensors": b"",
+        "cut.safetensors": checkpoint[: len(checkpoint) // 2],
+        "cut.fmsam": b'{"fmsam_workspace": 1, "cl',
+        "newer.fmsam": b'{"fmsam_workspace": 2}',
+    }.items():
+        if content is not None:
+            (tmp_path / name).write_bytes(content)
+        app.drop(tmp_path / name)
+        assert len(app.notice.partition(name)[2]) > 10 and "Error:" not in app.notice, app.notice
+        click(app.window.centre.notice_bar.closer)
+        assert np.array_equal(app.picture(), before), name
+    assert len(app.models.all) == len(app.session.clips.entries) == 1
+
+
+def test_names_from_files_stay_plain_text(viewer, walk, tmp_path):
+    name = "a & é <b>bold.bvh"
+    app = viewer(shutil.copy(walk, tmp_path / name))
+    assert "&lt;b&gt;bold" in app.panel("Clips").list.item(0).toolTip()
+    app.window.menus.recent.aboutToShow.emit()
+    assert app.window.menus.recent.actions()[0].text().startswith("a && é <b>bold.bvh")
+    app.drop(tmp_path / "<h1>big.bvh")
+    label = app.window.centre.notice_bar.text
+    assert (
+        "<h1>" in label.text() and label.heightForWidth(9999) < 1.5 * label.fontMetrics().height()
+    )
+
+
+def test_what_was_assumed_is_shown_and_can_be_overridden(viewer, walk, tmp_path):
+    app = viewer(walk)
+    assert "cm (inferred from the body)" in texts(app.panel("Clips"))
+    app.press("Ctrl+U")
+    dialog = app.dialog(ClipOptionsDialog)
+    choose(dialog.unit, "mm")
+    click(dialog.confirm)
+    assert "mm (given)" in texts(app.panel("Clips"))
+    np.testing.assert_allclose(
+        app.session.clips.clip.positions, load_clip(walk).positions / 10, atol=1e-5
+    )
+
+    head, _, rest = walk.read_text().partition("Frame Time:")
+    (tmp_path / "no rate.bvh").write_text(f"{head}Frame Time: 0\n{rest.partition(chr(10))[2]}")
+    app.drop(tmp_path / "no rate.bvh")
+    click(app.window.centre.notice_bar.remedy)
+    dialog = app.dialog(ClipOptionsDialog)
+    dialog.rate.setValue(25)
+    click(dialog.confirm)
+    assert "25 Hz (given)" in texts(app.panel("Clips")) and app.notice == ""
+
+
+def test_gaps_are_on_the_timeline_and_never_scored(viewer, walk, tmp_path):
+    clip = load_clip(walk)
+    clip.positions[90:120, clip.joint_names.index("LeftLeg")] = np.nan
+    save_clip(clip, tmp_path / "gap.npz")
+    app = viewer(tmp_path / "gap.npz")
+    app.show_forecast(0.5, 0.1)
+    timeline = app.transport.timeline
+    marked = where(pixels(timeline.grab().toImage()), COLORS["dark"].danger)[:, 1]
+    assert (marked.min(), marked.max()) == pytest.approx(
+        (timeline.x_of(3), timeline.x_of(4)), abs=6
+    )
+    app.session.set_view(picked_joint="LeftLeg")
+    times, errors, *_ = app.panel("Error along the clip").lines["Glide"]
+    assert (
+        np.isnan(errors[(times > 2.05) & (times < 4)]).all()
+        and np.isfinite(errors[times < 1.9]).all()
+    )
+
+
+def test_the_mapping_editor_rescues_an_unknown_rig(viewer, walk, tiny, tmp_path):
+    clip = load_clip(walk)
+    known = propose_mapping(clip).sources
+    numbers = [clip.joint_names.index(names[0]) for names in known.values()]
+    names = tuple(f"p{number}" for number in numbers)
+    loose = replace(
+        clip, positions=clip.positions[:, numbers], joint_names=names, parents=(-1,) * len(names)
+    )
+    save_clip(loose, tmp_path / "loose.npz")
+    app = viewer(tmp_path / "loose.npz", models=(tiny,))
+    assert "LeftKnee" in app.notice and app.session.layers()[0].forecast is None
+
+    click(app.window.centre.notice_bar.remedy)
+    editor = app.dialog(MappingEditor)
+    assert not editor.confirm.isEnabled()
+    for place in range(len(names)):
+        click_item(editor.joints, editor.joints.topLevelItem(place))
+        if place % 2:
+            click_item(editor.points, editor.points.item(place))
+        else:
+            click(
+                editor.picture, QPoint(*editor.picture.pixels()[place].round().astype(int).tolist())
+            )
+    answer(tmp_path / "mine.json")
+    click_text(editor, "Save…")
+    click(editor.confirm)
+    app.show_forecast(2.0, 0.4)
+
+    saved = JointMapping.load(tmp_path / "mine.json")
+    assert saved.sources == {joint: (name,) for joint, name in zip(known, names, strict=True)}
+    assert app.notice == "" and len(where(app.picture(), MODEL_COLORS[0])) > 1000
+
+
+def test_a_workspace_comes_back_after_its_folder_moves(viewer, walk, tiny, tmp_path):
+    project = tmp_path / "my prøject"
+    shutil.copytree(tiny, project / "run")
+    shutil.copy(walk, project)
+    app = viewer(project / walk.name, models=(project / "run", "glide"))
+    for key in ("V", "G", "3", "R"):
+        app.press(key)
+    app.command("light")
+    click(app.panel("Memory").what_if.heads[2])
+    app.panel("Results")
+    app.show_forecast(3.0, 0.5)
+    before = app.picture()
+    answer(project / "study")
+    app.press("Ctrl+S")
+    app.command("reset_layout")
+    app.command("dark")
+    app.close()
+
+    moved = project.rename(tmp_path / "moved")
+    app = viewer(moved / "study.fmsam", models=())
+    assert app.notice == "" and "Results" in app.window.docks.on_top
+    assert np.array_equal(app.picture(), before)
+
+    (moved / walk.name).rename(tmp_path / "elsewhere.bvh")
+    shutil.rmtree(moved / "run")
+    said = answer("Find it…", tmp_path / "elsewhere.bvh", "Leave it out")
+    app.drop(moved / "study.fmsam")
+    assert [text.split()[0] for text in said] == [walk.name, "run"]
+    assert app.session.clips.clip.name == "elsewhere.bvh"
+    assert [model.source for model in app.models.all] == ["glide"]
+
+
+def test_the_layout_theme_and_recent_files_are_remembered(viewer, clips, walk):
+    app = viewer(walk)
+    app.drop(clips / "walk1.bvh")
+    app.command("light")
+    app.panel("Slots")
+    app.window.menus.panels["Error by horizon"].trigger()
+    app.close()
+
+    app = viewer()
+    assert "Slots" in app.window.docks.on_top and "Error by horizon" not in app.window.docks.on_top
+    assert pixels(app.window.grab().toImage()).mean() > 200
+    recent = app.window.menus.recent
+    recent.aboutToShow.emit()
+    assert [action.text().split()[0] for action in recent.actions()] == ["walk1.bvh", "walk0.bvh"]
+    recent.actions()[1].trigger()
+    app.command("reset_layout")
+    app.settle()
+    assert app.session.clips.current.path == walk and "Error by horizon" in app.window.docks.on_top

@@ -1,0 +1,154 @@
+"""The memory and mask panels, against the tensors that the library returns."""
+
+import numpy as np
+import pytest
+
+from fmsam import load_clip, load_model
+from fmsam.forecasting.forecast import FACTORS, HEADS, Muting
+from fmsam.rendering.style import THEMES
+from tests.viewer.driver import choose, click, click_plot, hover, pixels, wheel, where
+
+ORIGIN = 100
+
+
+@pytest.fixture(scope="module")
+def opened(walk, tiny):
+    return load_model(tiny).open(load_clip(walk))
+
+
+@pytest.fixture(scope="module")
+def inside(opened):
+    return opened.forecast(inspect=True).internals
+
+
+@pytest.fixture
+def app(viewer, walk, tiny, opened):
+    app = viewer(walk, models=(tiny, "glide"))
+    app.show_forecast(opened.origin_times[ORIGIN], 0.5)
+    return app
+
+
+def column_of(panel, origin):
+    return list(panel.source[0].nearest(panel.column_times(panel.plot))).index(origin)
+
+
+def test_the_memory_plots_hold_the_reads_writes_and_usage(app, inside):
+    memory = app.panel("Memory")
+    column = column_of(memory, ORIGIN)
+    for head, name in enumerate(HEADS):
+        total = memory.heat.values[name][column].sum()
+        assert total == pytest.approx(inside.reads[ORIGIN, head].sum(), abs=0.02)
+    assert memory.heat.values["writes"][column].sum() == pytest.approx(inside.writes[ORIGIN].sum())
+    usage = inside.reads.mean(axis=(0, 1))
+    np.testing.assert_allclose(memory.usage.shares, 100 * usage[memory.usage.slots], atol=1e-3)
+    unused = (inside.reads.max(axis=(0, 1)) < 0.01).sum()
+    assert f"{unused} of 80 unused" in memory.caption.text()
+    assert len(np.unique(pixels(memory.plot.grab().toImage()).reshape(-1, 3), axis=0)) > 150
+
+    choose(memory.group, "16 busiest slots")
+    choose(memory.bands, "Task head")
+    app.settle()
+    busiest = np.argsort(-usage)[:16]
+    assert memory.plot.row_names == [str(slot) for slot in busiest]
+    shown = memory.heat.values["task"][column]
+    np.testing.assert_allclose(shown, inside.reads[ORIGIN, 2, busiest], atol=2e-3)
+
+
+def test_a_clicked_slot_shows_what_it_remembers_and_where(app, opened, inside):
+    memory, highlight = app.panel("Memory"), THEMES["dark"].highlight
+    assert len(where(app.picture(), highlight)) < 100
+    choose(memory.bands, "Whole head")
+    choose(memory.group, "16 busiest slots")
+    app.settle()
+    column = column_of(memory, ORIGIN)
+    row = memory.heat.values["whole"][column].argmax()
+    slot, place = (
+        int(memory.plot.row_names[row]),
+        (memory.column_times(memory.plot)[column], (row + 0.5) / 16),
+    )
+    assert f"slot {slot}" in hover(memory.plot, *place)
+    click_plot(memory.plot, *place)
+    assert app.models.slot == slot
+
+    app.show_forecast(opened.origin_times[ORIGIN], 0.5)
+    remembered = app.session.layers()[0].remembered
+    np.testing.assert_allclose(remembered, opened.remembered(slot, ORIGIN), atol=1e-4)
+    assert len(where(app.picture(), highlight)) > 500
+    assert len(where(pixels(app.transport.timeline.grab().toImage()), highlight)) > 20
+    recalled = app.panel("Slots").lines["whole head"][1]
+    np.testing.assert_allclose(recalled, inside.reads[:, 0, slot], atol=0.01)
+
+    click(app.panel("Memory").slot_bar.next)
+    assert inside.reads[app.cursor.moment.origin_index(opened), :, slot].max() >= 0.01
+    app.press("Esc")
+    assert len(where(app.picture(), highlight)) < 100
+
+
+def test_each_what_if_changes_the_forecast_and_its_error(app, opened, inside):
+    memory, along = app.panel("Memory"), app.panel("Error along the clip")
+    seen = []
+
+    def check(mode, muted):
+        app.show_forecast(opened.origin_times[ORIGIN], 0.5)
+        expected = opened.forecast(memory=mode, muted=muted)
+        shown = app.session.layers()[0].forecast.forecasts[0]
+        np.testing.assert_allclose(shown, expected.forecasts[ORIGIN], atol=1e-4)
+        errors = 1000 * expected.errors(opened.reference).mean((1, 2))
+        np.testing.assert_allclose(along.lines["FMS-AM"][1], errors, rtol=1e-3)
+        assert all(abs(shown - earlier).max() > 1e-6 for earlier in seen)
+        seen.append(shown)
+
+    check("online", Muting())
+    click(memory.what_if.heads[1])
+    check("online", Muting(heads=frozenset({1})))
+    assert "FMS-AM, unmuted" in along.lines and not memory.heat.values["subject"].any()
+    slot = int(inside.reads[ORIGIN, 0].argmax())
+    app.session.show_slot(slot)
+    app.settle()
+    click(memory.slot_bar.mute)
+    check("online", Muting(frozenset({1}), frozenset({slot})))
+    click(memory.what_if.unmute)
+    for mode in ("Frozen", "Off"):
+        choose(memory.what_if.mode, mode)
+        check(mode.lower(), Muting())
+    assert "off" in memory.caption.text()
+
+
+def test_the_similarity_matrix_zooms_and_picks(app, tiny):
+    panel, keys = app.panel("Slots"), load_model(tiny).slot_keys()
+    assert sorted(panel.slots) == list(range(48))
+    wheel(panel.plot.viewport(), 2)
+    app.settle()
+    assert len(panel.slots) < 30
+    expected = keys[panel.slots] @ keys[panel.slots].T
+    np.testing.assert_allclose(panel.heat.values["similarity"], expected, atol=1e-5)
+    x = panel.plot.view.viewRange()[0][0] + 3.5
+    assert f"slots {panel.slots[3]} and" in hover(panel.plot, x, 0.5)
+    click_plot(panel.plot, x, 0.5)
+    assert app.models.slot == panel.slots[3]
+
+
+def test_the_masks_show_each_part_and_the_action(app, opened, inside):
+    masks = app.panel("Masks")
+    column = column_of(masks, ORIGIN)
+    chances = inside.actions[ORIGIN]
+    likeliest = f"{opened.info.action_names[chances.argmax()]} {chances.max():.0%}"
+    assert masks.action.text().startswith(f"Predicted action: {likeliest}")
+    np.testing.assert_allclose(masks.heat.values["action"][column], chances, atol=1e-4)
+    for part, expected in {
+        "Activation": inside.masks[ORIGIN],
+        "Fixed part": inside.fixed_masks,
+        "Dynamic part": inside.dynamic_masks[ORIGIN],
+        "Change": inside.masks[ORIGIN] - inside.masks[ORIGIN - 1],
+    }.items():
+        choose(masks.part, part)
+        app.settle()
+        shown = [masks.heat.values[factor][column_of(masks, ORIGIN)] for factor in FACTORS]
+        np.testing.assert_allclose(shown, expected, atol=1e-4)
+    assert "task mask, feature" in hover(masks.plot, 3.0, 1.5)
+
+
+def test_a_model_with_no_memory_says_so(app):
+    click(app.panel("Models").rows.of[app.models.all[1]])
+    for title, part in (("Memory", "memory"), ("Slots", "memory"), ("Masks", "masks")):
+        assert app.panel(title).message.startswith(f"Glide has no {part}")

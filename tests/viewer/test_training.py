@@ -1,0 +1,123 @@
+"""Real `fmsam train` processes, started and watched from the window."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+
+from fmsam.training.run_folder import RunFolder
+from fmsam.training.settings import TrainSettings
+from fmsam_viewer.dialogs.training_form import TrainingForm, shell_command
+from tests.viewer.driver import TINY, choose, click
+
+
+def said_of(app, run):
+    return app.panel("Runs").rows.of[run].state.text()
+
+
+def test_a_run_is_queued_stopped_resumed_and_outlives_its_window(viewer, clips, walk, tmp_path):
+    app = viewer(walk)
+    endless = TrainSettings(str(clips), device="cpu", change=(*TINY, "epochs=100000"))
+    app.session.runs.start(endless, tmp_path / "first rün")
+    (first,) = app.session.runs.all
+
+    app.press("Ctrl+N")
+    form = app.dialog(TrainingForm)
+    QTest.keyClicks(form.data, str(clips))
+    QTest.keyClicks(form.out, str(tmp_path / "second run"))
+    choose(form.model, "simlpe")
+    choose(form.device, "CPU")
+    click(form.copy)
+    click(form.confirm)
+    second = app.session.runs.all[1]
+    app.until(lambda: second.report.status.state == "queued")
+    settings = RunFolder(tmp_path / "second run").settings()
+    assert (settings.model, settings.device, settings.time_limit) == ("simlpe", "cpu", 300)
+    copied = shlex.split(QGuiApplication.clipboard().text())
+    assert copied == second.process.args[3:-2]  # but for Python's own words, and `--after`
+    buttons = app.panel("Runs").buttons
+    click(buttons["stop_run"])
+    app.until(lambda: second.process is None)
+
+    click(app.panel("Runs").rows.of[first])
+    app.until(lambda: first.report.steps)
+    assert "left" in said_of(app, first)
+    click(buttons["stop_run"])
+    app.until(lambda: first.process is None)
+    assert said_of(app, first).startswith("stopped")
+    losses, validation, usage = app.panel("Training").lines.values()
+    records = first.folder.metrics()
+    assert list(losses["total"][1]) == [r["losses"]["total"] for r in records if "losses" in r]
+    assert validation["validation error (mm)"][1][-1] == records[-1]["validation_mm"]
+    assert usage["slots used (%)"][1][-1] == 100 * records[-1]["slot_usage"]
+
+    click(buttons["watch_run"])
+    app.settle()
+    watched, reached = app.models.all[-1], first.report.steps[-1]["step"]
+    digest = watched.info.digest
+    assert app.session.layers()[-1].forecast is not None
+    click(buttons["resume_run"])
+    process = first.process
+    app.until(lambda: first.report.steps and first.report.steps[-1]["step"] > reached)
+    app.close()
+
+    app = viewer(walk, models=(first.folder.path,))
+    run = app.session.runs.selected
+    app.until(lambda: run.report.status.state == "running")
+    assert run.folder.path == first.folder.path
+    click(app.panel("Runs").buttons["stop_run"])
+    app.until(lambda: process.poll() is not None and not run.active)
+    app.until(lambda: app.models.all[0].info.digest != digest)
+
+
+def test_a_killed_run_shows_why_and_can_resume(viewer, clips, walk, tmp_path):
+    app = viewer(walk)
+    app.session.runs.start(
+        TrainSettings(str(clips), device="cpu", model="simlpe", time_limit=999), tmp_path / "run"
+    )
+    (run,) = app.session.runs.all
+    app.until(lambda: run.report.status.state == "running")
+    run.process.kill()
+    app.until(lambda: "killed" in app.notice)
+    assert "killed" in said_of(app, run) and app.panel("Runs").buttons["resume_run"].isEnabled()
+
+
+def test_any_run_folder_opens_and_a_spoilt_one_says_so(viewer, clips, walk, tiny, tmp_path):
+    app = viewer(walk)
+    app.drop(shutil.copytree(tiny, tmp_path / "from the cluster"))
+    (run,) = app.session.runs.all
+    app.until(lambda: not run.active)
+    assert said_of(app, run).startswith("finished") and app.models.all[-1].has_memory
+
+    app.press("Ctrl+N")
+    form = app.dialog(TrainingForm)
+    click(form.confirm)
+    assert "choose a folder" in form.problem.text()
+    QTest.keyClicks(form.data, str(clips))
+    QTest.keyClicks(form.out, str(run.folder.path))
+    click(form.confirm)
+    assert "already holds a run" in form.problem.text()
+    form.close()
+
+    (run.folder.path / "settings.json").write_text("{")
+    app.session.runs.poll()
+    app.until(lambda: "damaged" in said_of(app, run))
+
+    app.session.runs.start(TrainSettings(str(clips)), Path(walk) / "under a file")
+    app.until(lambda: not app.session.runs.active)
+    assert "under a file" in said_of(app, app.session.runs.all[-1])
+
+
+@given(st.lists(st.text(min_size=1), min_size=1))
+def test_a_copied_command_gives_back_its_words(words):
+    assert shlex.split(shell_command(words, "linux")) == words
+
+
+@pytest.mark.parametrize(("word", "quoted"), [("C:\\a.b", "C:\\a.b"), ("it's $x", "'it''s $x'")])
+def test_a_copied_command_is_quoted_for_powershell(word, quoted):
+    assert shell_command([word], "win32") == quoted
