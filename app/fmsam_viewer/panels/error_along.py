@@ -55,6 +55,8 @@ class ErrorAlongPanel(ForecastPanel):
         return values_at(f"origin at {time:.2f} s", self.lines, time, "{:.1f} mm")
 
     def _jump(self, share: float) -> None:
+        if not self.ready():
+            return
         models = self.session.models
         scored = [model for model in models.shown if model.forecasts]
         model = models.inspected if models.inspected in scored else scored[0]

@@ -64,12 +64,19 @@ class Panel(QWidget):
         if not message:
             self.draw()
 
+    def ready(self) -> bool:
+        """Catch up before answering the mouse, which can come between a change and its drawing."""
+        self.refresh()
+        return not self.message
+
     def showEvent(self, event: QShowEvent) -> None:
         if self._switch is None:
             content = QWidget()
             content.setLayout(self.build())
             self._switch = Switch(content, [self.commands[name] for name in self.next_steps])
             self.setLayout(column(self._switch, margin=6))
+            for plot in self.findChildren(Plot):
+                plot.ready = self.ready
         self.session.notify()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

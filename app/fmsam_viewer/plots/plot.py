@@ -51,6 +51,7 @@ class Plot(pg.PlotWidget):
         self.readout.setObjectName("readout")
         self.readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.readout.hide()
+        self.ready: Callable[[], bool] = lambda: True  # whether to answer the mouse
         self._describe = describe
         self._dots: pg.ScatterPlotItem | None = None
         self._labels = {x_side: x_label, "left": y_label}
@@ -196,7 +197,7 @@ class Plot(pg.PlotWidget):
 
     def _value_at(self, pixel: QPointF) -> tuple[float, float] | None:
         place = self.mapToScene(pixel.toPoint())
-        if not self.view.sceneBoundingRect().contains(place):
+        if not (self.view.sceneBoundingRect().contains(place) and self.ready()):
             return None
         value = self.view.mapSceneToView(place)
         return value.x(), value.y()
