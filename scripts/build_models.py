@@ -20,7 +20,7 @@ ASSETS = Path(__file__).parents[1] / "assets" / "fmsam_assets"
 _BASELINE = ("batch_size=128", "epochs=40")
 CHANGES = {
     "fmsam-cmu": (),
-    "fmsam-general": ("epochs=100",),
+    "fmsam-general": ("epochs=50",),
     "ga-min-cmu": _BASELINE,
     "ga-min-general": ("batch_size=128", "epochs=60"),
     "msr-gcn-cmu": _BASELINE,

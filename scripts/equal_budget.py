@@ -11,7 +11,7 @@ from scripts.benchmarks.timing import data_root
 from scripts.markdown import markdown_row, markdown_table
 from scripts.together import trained_together
 
-BUDGET = ("epochs=3", "batch_size=64")
+BUDGET = ("epochs=2", "batch_size=64")
 HEADER = ("Architecture", "Parameters", "80", "160", "320", "400", "560", "1000", "Mean")
 
 

@@ -45,11 +45,12 @@ class RememberingForecaster(TrackForecaster):
         if 0 <= slot < trained and self.network.memory.strengths[slot] > 0:
             motion = self.network.memory.remembered(slot)[None]
         elif trained <= slot < trained + ring and source >= 0:
-            motion = self._true_future(np.array([source]), self._observed(np.array([source]))[0])
+            frame, _ = self._observed(np.array([source]))
+            motion = self._true_future(np.array([source]), frame.plain)
         else:
             raise FmsamError(f"slot {slot} is empty")
         frame, _ = self._observed(np.array([origin]))
-        poses = frame.to_track(motion).cpu().numpy()
+        poses = frame.plain.to_track(motion).cpu().numpy()
         return self.task.placed(self.track, self.track.origins[[origin]], poses)[0]
 
     def _blank_internals(self, count: int) -> Internals:

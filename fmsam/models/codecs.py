@@ -73,6 +73,9 @@ class MotionCodec(nn.Module):
         self.register_buffer("spread", torch.ones(nodes, 1, self.inputs))
         self.register_buffer("speed", torch.ones(nodes, 1, 1))
         basis = dct_matrix(layout.horizon)[: self.outputs].cumsum(1)
+        # Every cosine but the first sums to zero, so the last frame would hang on one coefficient,
+        # learn slowest and jump. Let it repeat the step before it.
+        basis[:, -1] = 2 * basis[:, -2] - basis[:, -3]
         self.register_buffer("basis", basis, persistent=False)
 
     def calibrate(self, sample: Batch) -> None:

@@ -57,7 +57,10 @@ class Plan:
             return self.start
         actions = tuple(sorted({take.recording.action or "" for take in data.training} - {""}))
         layout = replace(data.task.layout, actions=max(1, len(actions)))
-        network = network_class(self.architecture)(layout, self.network_settings)
+        try:
+            network = network_class(self.architecture)(layout, self.network_settings)
+        except (ValueError, RuntimeError, ArithmeticError) as error:
+            raise FmsamError(f"{self.architecture} cannot have these settings: {error}") from error
         return Checkpoint(self.architecture, network, replace(data.task, layout=layout), actions)
 
 

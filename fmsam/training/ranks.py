@@ -1,7 +1,7 @@
 """The processes of a `torchrun` launch. Without one, there is a single rank."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -27,6 +27,11 @@ class Ranks:
         if self.count > 1:
             distributed.broadcast_object_list(values, src=0, group=self.control)
         return values[0]
+
+    def share(self, tensors: Iterable[torch.Tensor]) -> None:
+        """Give every rank the first one's values."""
+        for tensor in tensors if self.count > 1 else ():
+            distributed.broadcast(tensor, src=0)
 
 
 @contextmanager

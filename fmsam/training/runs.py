@@ -48,6 +48,11 @@ def run_steps(
     # Only the first process of a torchrun launch writes to the folder.
     leading = int(os.environ.get("RANK", 0)) == 0
     new, settings = settings is not None, settings or run.settings()
+    if not new and run.checkpoint.exists() and not run.state.exists():
+        raise FmsamError(
+            f"{run.state}: it is missing, so the run cannot resume. Give the run as --model to "
+            "train it further"
+        )
     with _recorded(run, settings, new) if leading else nullcontext():
         if after is not None and leading and not run.wait_for(RunFolder(after)):
             return

@@ -62,6 +62,8 @@ class Trainer:
         self.at = saved.position if saved else Position()
         if saved:
             self.stepper.restore(saved.optimiser)
+            if ranks.rank == 0:
+                save_checkpoint(saved.checkpoint, run.checkpoint)
         torch.manual_seed(hash((settings.seed, ranks.rank, self.at.step)))
         self._epochs_per_step = self.recipe.batch_size * ranks.count / self.windows.per_epoch
         self._zero = began - self.at.seconds
@@ -94,7 +96,8 @@ class Trainer:
             pace = (self.at.seconds - first[0]) / max(progress - first[1], 1e-9)
             yield Status("running", progress=progress, seconds_left=(1 - progress) * pace)
         limit = self.settings.time_limit or math.inf
-        self._save(0.5 * _FINAL_SHARE * limit if self.at.progress >= 1 else 1.0)
+        if first[1] < 1:
+            self._save(0.5 * _FINAL_SHARE * limit if self.at.progress >= 1 else 1.0)
         yield Status("finished" if self.at.progress >= 1 else "stopped", progress=self.at.progress)
 
     def _seconds(self) -> float:
@@ -124,23 +127,27 @@ class Trainer:
         )
 
     def _save(self, memorising_seconds: float) -> None:
-        if self.ranks.rank != 0:
-            return
         if not all(weight.isfinite().all() for weight in self.network.state_dict().values()):
             raise self._diverged()
-        self._memorise(time.monotonic() + memorising_seconds)
-        self._validate()
+        if self.ranks.rank == 0:
+            self._memorise(time.monotonic() + memorising_seconds)
+            self._validate()
+            self._write()
+        self.ranks.share(self.network.buffers())
+        self.network.train()
+
+    def _write(self) -> None:
         self.at = replace(self.at, seconds=self._seconds())
         checkpoint = replace(self.checkpoint, training=self._provenance())
-        save_checkpoint(checkpoint, self.run.checkpoint)
+        # The state goes first: the checkpoint can be made again from it, but not the reverse.
         SavedState(checkpoint, self.stepper.state(), self.at).write(self.run.state)
-        self.network.train()
+        save_checkpoint(checkpoint, self.run.checkpoint)
 
     @torch.no_grad()
     def _memorise(self, deadline: float) -> None:
         batches = enumerate(self.windows.spread(_WINDOWS_TO_MEMORISE, 256, whole=True))
         in_time = takewhile(lambda item: item[0] < 2 or time.monotonic() < deadline, batches)
-        self.network.eval().memorise(batch for _, batch in in_time)
+        self.network.eval().memorise(batch for _, (batch, _) in in_time)
 
     def _validate(self) -> None:
         if self.held_out is not None:

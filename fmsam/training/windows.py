@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from fmsam.errors import FmsamError
-from fmsam.forecasting.tasks.task import Task
+from fmsam.forecasting.tasks.task import Frame, Task
 from fmsam.models.mirror import Mirror
 from fmsam.models.network import Batch, Recipe
 from fmsam.motion.resampling import FRAME_TOLERANCE
@@ -74,9 +74,9 @@ class Windows:
         """Random windows. Nothing here waits for the device."""
         rolls = torch.rand(count, device=self.poses.device, dtype=torch.float64)
         chosen = torch.searchsorted(self.cumulative, rolls).clamp(max=len(self.origins) - 1)
-        return self._batch(chosen, varied and self.augment)
+        return self._batch(chosen, varied and self.augment)[0]
 
-    def spread(self, count: int, batch_size: int, whole: bool) -> Iterator[Batch]:
+    def spread(self, count: int, batch_size: int, whole: bool) -> Iterator[tuple[Batch, Frame]]:
         """Up to `count` distinct, unvaried windows; the same ones every time.
 
         Any leading run of them is a fair sample. `whole` asks for fully known futures.
@@ -90,7 +90,7 @@ class Windows:
         for start in range(0, min(count, len(order)), batch_size):
             yield self._batch(order[start : min(start + batch_size, count)], varied=False)
 
-    def _batch(self, chosen: Tensor, varied: bool) -> Batch:
+    def _batch(self, chosen: Tensor, varied: bool) -> tuple[Batch, Frame]:
         layout = self.task.layout
         windows, known = self._cut(chosen)
         if varied:
@@ -98,11 +98,12 @@ class Windows:
                 flipped = torch.rand(len(chosen), 1, 1, 1, device=windows.device) < 0.5
                 windows = torch.where(flipped, self.mirror(windows), windows)
             windows = self.task.vary(windows)
-        windows = self.task.frame_of(windows[:, : layout.observed]).to_local(windows)
+        frame = self.task.frame_of(windows[:, : layout.observed]).plain
+        windows = frame.to_local(windows)
         if varied and not layout.pelvis:
             windows = jittered(windows)
         end = layout.observed + layout.horizon
-        return Batch(
+        batch = Batch(
             observed=windows[:, : layout.observed],
             future=windows[:, layout.observed : end],
             known=known[:, layout.observed : end].float(),
@@ -110,6 +111,7 @@ class Windows:
             subject=self.subjects[chosen],
             beyond=windows[:, end:],
         )
+        return batch, frame
 
     def _cut(self, chosen: Tensor) -> tuple[Tensor, Tensor]:
         origins, ends = self.origins[chosen, None], self.ends[chosen, None]

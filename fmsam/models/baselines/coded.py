@@ -20,10 +20,6 @@ class Conditioned(nn.Module):
     def __init__(self, layout: Layout) -> None:
         super().__init__()
         self.motion = MotionCodec(layout, layout.horizon)
-        # Every cosine but the first sums to zero, so the last frame would hang on one coefficient,
-        # learn slowest and jump. Let it repeat the step before it.
-        paths = self.motion.basis
-        paths[:, -1] = 2 * paths[:, -2] - paths[:, -3]
 
     def calibrate(self, sample: Batch) -> None:
         self.motion.calibrate(sample)

@@ -23,6 +23,8 @@ class PatternMemory(nn.Module):
         self.queries = nn.ModuleList(nn.Linear(width, width) for _ in range(heads))
         self.compose = nn.Linear(heads * width, width)
         self.choose = nn.Linear((heads + 1) * width, count)
+        # Even write weights would put the same vector in every slot, with no way back.
+        self.choose.weight.data *= 8
         self.register_buffer("slots", torch.randn(count, width).tanh())
         self.register_buffer("steps", torch.zeros((), dtype=torch.int64))
         self.register_buffer("window_sum", torch.zeros(count))
@@ -39,7 +41,7 @@ class PatternMemory(nn.Module):
         slots = self.slots.clone()  # `write` changes the buffer before the backward pass.
         factors = features * masks
         queries = torch.stack([query(factors[head]) for head, query in enumerate(self.queries)])
-        weights = ((queries * masks) @ slots.T / slots.shape[1] ** 0.5).softmax(dim=-1)
+        weights = ((queries * masks) @ slots.T).softmax(dim=-1)
         if heard is not None:
             weights = weights * heard[:, None, None]
         return (weights @ slots) * masks, weights

@@ -15,7 +15,7 @@ class FmsAmSettings:
     as_published: bool = False
     blocks: int = 1  # per scale, on the way down and again on the way up
     dropout: float = 0.25
-    coefficients: int = 14  # of the future velocities
+    coefficients: int = 20  # of the future velocities
 
     # A residual MLP over the whole body, beside the graph stream; 0 blocks for none
     flat_blocks: int = 4
@@ -49,7 +49,7 @@ class FmsAmSettings:
     subject_weight: float = 0.15
     task_weight: float = 0.15
     coarse_weight: float = 0.1  # of each coarser scale's pose loss, beside the finest
-    horizon_decay: float = 0.75  # Frame t weighs t to the minus this.
+    horizon_decay: float = 1.0  # Frame t weighs t to the minus this.
     consolidation_window: int = 15
 
 
