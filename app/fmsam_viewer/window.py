@@ -63,7 +63,11 @@ class Window(QMainWindow):
         self.session.set_view(theme="light" if preferences.text("theme") == "light" else "dark")
         apply_theme(self.session.view.theme)
         self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize()))
-        self.restoreGeometry(QByteArray.fromBase64(preferences.text("geometry").encode()))
+        restored = self.restoreGeometry(
+            QByteArray.fromBase64(preferences.text("geometry").encode())
+        )
+        if not restored and self.size() != _USUAL_SIZE:  # Its frame would not fit on the screen.
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.files = Files(self)
         self.menus = Menus(self)
         self.menus.refresh()  # Until they have icons, buttons ask for the width of their text.

@@ -32,7 +32,6 @@ VIEWER = [sys.executable, "-c", "from fmsam_viewer.main import main; main()"]
 def test_a_long_clip_is_forecast_near_the_cursor_only(viewer, walk, tmp_path, monkeypatch):
     clip = load_clip(walk)
     save_clip(replace(clip, positions=np.tile(clip.positions, (600, 1, 1))), tmp_path / "hour.npz")
-    monkeypatch.setattr(forecasts, "KEPT_CHUNKS", 35)
     app, asked = viewer(tmp_path / "hour.npz"), []
     worker = app.session.scheduler.worker
     monkeypatch.setattr(
@@ -48,7 +47,10 @@ def test_a_long_clip_is_forecast_near_the_cursor_only(viewer, walk, tmp_path, mo
     ]
     assert seconds[:2] == pytest.approx([900, 3300], abs=3)  # What came between was dropped.
     assert all(3290 < time < 3360 for time in seconds[1:])
-    assert len(app.models.all[0].forecasts.chunks(app.models.variant(app.models.all[0]))) <= 36
+    assert (
+        len(app.models.all[0].forecasts.chunks(app.models.variant(app.models.all[0])))
+        <= forecasts.KEPT_CHUNKS + 1
+    )
     assert len(where(app.picture(), MODEL_COLORS[0])) > 1000
 
 

@@ -51,9 +51,10 @@ def test_clips_and_models_open_by_menu_and_by_drop(viewer, clips, walk, tiny, tm
     assert (listed.count(), app.session.clips.clip.name) == (2, "walk1.bvh")
 
     for number in range(3):
-        app.drop(shutil.copy(tiny / "model.safetensors", tmp_path / f"copy{number}.safetensors"))
+        app.drop(shutil.copytree(tiny, tmp_path / f"copy{number}") / "model.safetensors")
     assert len(app.models.all) == 6 and "at most 6" in app.notice
     assert len({layer.title for layer in app.session.layers()}) == 6
+    assert len(app.panel("Error along the clip").lines) == 6
 
 
 def test_a_bad_file_is_named_and_what_was_open_stays(viewer, walk, tiny, tmp_path):

@@ -34,6 +34,10 @@ def column_of(panel, origin):
 
 def test_the_memory_plots_hold_the_reads_writes_and_usage(app, inside):
     memory = app.panel("Memory")
+    in_use = memory.heat.values["whole"].sum()
+    choose(memory.group, "All slots")
+    app.settle()
+    assert in_use == pytest.approx(memory.heat.values["whole"].sum(), rel=0.05)
     column = column_of(memory, ORIGIN)
     for head, name in enumerate(HEADS):
         total = memory.heat.values[name][column].sum()

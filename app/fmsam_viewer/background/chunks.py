@@ -19,6 +19,7 @@ class MemoryTrace:
     weights: np.ndarray  # (origins, bands, kept)
     usage: np.ndarray  # (slots,): the heads' mean read weight, summed over origins, of every slot
     peaks: np.ndarray  # (slots,): the most that any head read at any origin
+    written: np.ndarray  # (slots,): whether it was written at any origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,4 +66,5 @@ def _trace(inside: Internals) -> MemoryTrace:
         np.take_along_axis(dense, slots, -1),
         inside.reads.mean(axis=1).sum(axis=0),
         inside.reads.max(axis=(0, 1)),
+        inside.writes.max(axis=0) > 0,
     )

@@ -27,7 +27,6 @@ _OUTLINES = {
 _SOLIDS = {
     "play": "M5 3l8 5l-8 5z",
     "pause": "M4.5 3.5H6v9H4.5zM10 3.5h1.5v9H10z",
-    "dot": "M12 8a4 4 0 1 1 0-.01z",
 }
 
 

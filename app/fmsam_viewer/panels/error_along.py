@@ -11,6 +11,8 @@ from fmsam_viewer.plots.plot import Line, Plot, values_at
 from fmsam_viewer.state.errors import along_page, axis_top
 from fmsam_viewer.widgets.basics import LineLabel, button, column, row
 
+_TOO_SHORT = "No whole forecast fits in this clip. Try Fixed lead."
+
 
 class ErrorAlongPanel(ForecastPanel):
     def build(self) -> QLayout:
@@ -49,7 +51,10 @@ class ErrorAlongPanel(ForecastPanel):
         self.plot.set_ranges(session.cursor.page, (0, top))
         self.plot.set_lines(list(self.lines.values()))
         faint = "; faint: unmuted" if any(map(models.unmuted, models.shown)) else ""
-        self.caption.setText(f"{self.joints_scored}, {self.horizons_scored}{faint}")
+        timing, mode = session.cursor.timing, session.cursor.playback.mode
+        short = mode != "lead" and timing.duration < timing.observed + timing.horizon
+        caption = f"{self.joints_scored}, {self.horizons_scored}{faint}"
+        self.caption.setText(_TOO_SHORT if short else caption)
 
     def _describe(self, time: float, _: float) -> str:
         return values_at(f"origin at {time:.2f} s", self.lines, time, "{:.1f} mm")

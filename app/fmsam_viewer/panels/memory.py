@@ -17,6 +17,7 @@ from fmsam_viewer.widgets.what_if import SlotBar, WhatIf
 _WEIGHT = Scale("weight", 0.001, 1.0, logarithmic=True)
 _BANDS = {"All heads": BANDS} | {f"{h.title()} head": (h,) for h in HEADS} | {"Writes": BANDS[-1:]}
 _GROUPS = {
+    "Slots in use": "active",
     "All slots": "all",
     "Trained slots": "trained",
     "Online slots": "online",
@@ -71,7 +72,9 @@ class MemoryPanel(InsidePanel):
             rows = self.rows_fitting(self.plot, len(names))
             self.map = ReadMap.of(*self.source, self.column_times(self.plot), axis, rows)
             trained = None if self.group.value == "busiest" else len(atlas.order)
-            self.usage.show_usage(usage, axis, self.model.color, trained)
+            # Usage keeps the unused slots, since showing them is half of its point.
+            bars = slots_in("all", atlas.order, usage) if self.group.value == "active" else axis
+            self.usage.show_usage(usage, bars, self.model.color, trained)
             unused = int(usage.unused.sum())
             self.caption.setText(f"Usage per slot: {unused:,} of {len(usage.means):,} unused")
         else:

@@ -86,7 +86,7 @@ class ModelsPanel(ForecastPanel):
 def _subtitle(model: Contender, title: str) -> str:
     if model.info is None:
         return "loading…"
-    return model.info.title if title == model.name else model.name
+    return model.name if title == model.info.title else model.info.title
 
 
 def _description(model: Contender) -> str:

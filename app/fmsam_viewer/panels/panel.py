@@ -113,9 +113,11 @@ class ForecastPanel(Panel):
     @property
     def joints_scored(self) -> str:
         joint, shown = self.session.view.picked_joint, self.session.models.shown
-        having = [joint in m.forecasts.reference.joint_names for m in shown if m.forecasts]
+        sets = {frozenset(m.forecasts.reference.joint_names) for m in shown if m.forecasts}
+        having = [joint in names for names in sets]
         if joint is None or not any(having):
-            return "All joints" + (f" (no model forecasts {joint})" if joint else "")
+            everything = "All joints" if len(sets) == 1 else "Not the same joints for each model"
+            return everything + (f" (no model forecasts {joint})" if joint else "")
         return joint if all(having) else f"{joint} (all joints for a model that lacks it)"
 
     @property

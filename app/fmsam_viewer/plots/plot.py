@@ -142,10 +142,12 @@ class Plot(pg.PlotWidget):
             self.view.removeItem(curves.pop())
         for curve, (x, y, color, dashed) in zip(curves, lines, strict=True):
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-            # Qt strokes a long line that is wider than one pixel a hundred times more slowly.
-            width = 1.8 if len(x) < 100 and not dashed else 1
-            pen = pg.mkPen(color, width=width, style=style)
-            curve.setData(x, y, pen=pen, antialias=True, connect="finite")
+            # Qt takes a hundred times longer to smooth a long line that is wider than one pixel.
+            short, density = len(x) < 100, self.devicePixelRatio()
+            coarse = not short and density > 1
+            pen = pg.mkPen(color, width=density * (1.8 if short and not dashed else 1), style=style)
+            curve.setSegmentedLineMode("on" if coarse else "off")
+            curve.setData(x, y, pen=pen, antialias=not coarse, connect="finite")
         self.redraw()
 
     def set_dots(self, line: Line) -> None:

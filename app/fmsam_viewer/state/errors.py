@@ -38,11 +38,11 @@ def along_page(
 def by_joint(
     session: Session, forecasts: Forecasts, variant: Variant, origins: np.ndarray
 ) -> np.ndarray:
-    """(origins, joints)."""
+    """(origins, joints), over the steps that have truth."""
     errors = forecasts.gather(variant, origins, lambda chunk: chunk.errors)
     if errors is None:
         return np.full((len(origins), len(forecasts.reference.joint_names)), np.nan)
-    return 1000 * errors[:, scored_steps(session, forecasts)].mean(axis=1)
+    return 1000 * known_mean(errors[:, scored_steps(session, forecasts)].swapaxes(0, 1))
 
 
 def known_mean(values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ Span = tuple[float, float]  # seconds in the clip
 Variant = tuple[MemoryMode, Muting]
 Chunks = dict[int, Chunk]
 
-KEPT_CHUNKS = 80  # of each variant, unless the plots show more
+KEPT_CHUNKS = 40  # of each variant, unless the plots show more
 
 
 class Forecasts(ClipForecaster):

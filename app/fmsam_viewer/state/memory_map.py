@@ -9,7 +9,7 @@ from fmsam.forecasting.forecast import HEADS
 from fmsam_viewer.background.chunks import CHUNK, Chunk
 from fmsam_viewer.state.forecasts import Forecasts, Span, Variant
 
-SlotGroup = Literal["all", "trained", "online", "busiest"]
+SlotGroup = Literal["active", "all", "trained", "online", "busiest"]
 
 BUSIEST = 16
 UNUSED_BELOW = 0.01  # A slot that never gets this much of a read has not been used.
@@ -21,6 +21,7 @@ class Usage:
 
     means: np.ndarray  # the share of all reading that went to each
     peaks: np.ndarray
+    written: np.ndarray
 
     @classmethod
     def of(cls, forecasts: Forecasts, variant: Variant, page: Span) -> "Usage | None":
@@ -30,7 +31,8 @@ class Usage:
             return None
         origins = sum(len(chunk.errors) for chunk in chunks)
         means = np.sum([chunk.trace.usage for chunk in chunks], axis=0) / origins
-        return cls(means, np.max([chunk.trace.peaks for chunk in chunks], axis=0))
+        peaks = np.max([chunk.trace.peaks for chunk in chunks], axis=0)
+        return cls(means, peaks, np.any([chunk.trace.written for chunk in chunks], axis=0))
 
     @property
     def unused(self) -> np.ndarray:
@@ -44,7 +46,11 @@ def slots_in(group: SlotGroup, trained_order: np.ndarray, usage: Usage) -> np.nd
         return np.argsort(-usage.means, kind="stable")[:BUSIEST]
     if group == "online" and len(online):
         return online
-    return trained_order if group == "trained" else np.concatenate([trained_order, online])
+    every = np.concatenate([trained_order, online])
+    active = (usage.written | ~usage.unused)[every]
+    if group == "active" and active.any():
+        return every[active]
+    return trained_order if group == "trained" else every
 
 
 @dataclass(frozen=True, eq=False)

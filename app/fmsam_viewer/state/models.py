@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -40,6 +41,15 @@ class Contender:
     def name(self) -> str:
         return self.info.name if self.info else Path(self.source).name
 
+    @cached_property
+    def _name_in_folder(self) -> str:
+        return "/".join(Path(self.source).parts[-2:])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """From the plainest to the most exact."""
+        return self.info.title if self.info else self.name, self.name, self._name_in_folder
+
     @property
     def has_memory(self) -> bool:
         return self.info is not None and self.info.trained_slots > 0
@@ -64,18 +74,20 @@ class Models(Observed):
         return [model for model in self.all if model.shown]
 
     def title(self, model: Contender) -> str:
-        """Its architecture's title, unless another model here has the same."""
-        titles = [each.info.title for each in self.all if each.info]
-        return (
-            model.info.title if model.info and titles.count(model.info.title) == 1 else model.name
-        )
+        """The first of its names that no other model here goes by."""
+        taken = {name for other in self.all if other is not model for name in other.names}
+        return next((name for name in model.names if name not in taken), model.source)
 
     def variant(self, model: Contender) -> Variant:
-        return (self.memory, model.muted) if model.has_memory else ("off", NOTHING_MUTED)
+        if not (model.info and model.has_memory):
+            return "off", NOTHING_MUTED
+        cannot_write = self.memory == "online" and not model.info.online_slots
+        return "frozen" if cannot_write else self.memory, model.muted
 
     def unmuted(self, model: Contender) -> Variant | None:
         """What a muted model is compared with."""
-        return (self.memory, NOTHING_MUTED) if self.variant(model)[1] != NOTHING_MUTED else None
+        memory, muted = self.variant(model)
+        return (memory, NOTHING_MUTED) if muted != NOTHING_MUTED else None
 
     def find(self, source: str) -> Contender | None:
         return next((model for model in self.all if model.source == source), None)
