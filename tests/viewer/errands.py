@@ -1,6 +1,8 @@
 """Calls for a background process to run, in place of ones that would use the network."""
 
+import os
 import time
+from pathlib import Path
 
 from fmsam.errors import FmsamError
 from fmsam_viewer.background.child import report_progress
@@ -14,3 +16,7 @@ def never_finish():
 
 def fetch_from_nowhere():
     raise FmsamError("walking_1.txt: there is no network")
+
+
+def fetch_at_once():
+    return Path(os.environ["FETCHED"])

@@ -8,7 +8,7 @@ from fmsam.evaluation.ranking import ranked_windows
 from fmsam.evaluation.runner import evaluate
 from fmsam_viewer.background import data_sets
 from tests.viewer.driver import answer, choose, click, click_item, click_text
-from tests.viewer.errands import fetch_from_nowhere, never_finish
+from tests.viewer.errands import fetch_at_once, fetch_from_nowhere, never_finish
 
 
 def groups(tree):
@@ -53,7 +53,7 @@ def test_a_data_set_is_browsed_scored_and_its_worst_window_replayed(viewer, clip
     assert any("glide" in row for row in rows)
 
 
-def test_a_download_is_asked_for_and_can_fail_or_be_cancelled(viewer, walk, monkeypatch):
+def test_a_download_can_be_cancelled_fail_or_open(viewer, clips, walk, monkeypatch):
     app = viewer(walk)
     monkeypatch.setattr(data_sets, "download", never_finish)
     said = answer("Download")
@@ -69,3 +69,9 @@ def test_a_download_is_asked_for_and_can_fail_or_be_cancelled(viewer, walk, monk
     app.command("download")
     app.until(lambda: "no network" in app.notice)
     assert "download" in app.panel("Data set").message
+
+    monkeypatch.setenv("FETCHED", str(clips))
+    monkeypatch.setattr(data_sets, "download", fetch_at_once)
+    answer("Download")
+    click_text(app.panel("Data set"), "Download the CMU clips…")
+    app.until(lambda: app.session.data_set.folder == clips)
