@@ -1,7 +1,8 @@
 """Text as small pictures."""
 
 from functools import cache, lru_cache
-from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -13,7 +14,9 @@ _LONGEST = 120  # characters; more than any viewport shows
 def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
     # The typeface of the plots, which matplotlib carries on every platform.
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    path = files("matplotlib") / "mpl-data" / "fonts" / "ttf" / name
+    package = find_spec("matplotlib")  # Importing it would stall the viewer's first frame.
+    assert package and package.origin
+    path = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / name
     return ImageFont.truetype(str(path), size, layout_engine=ImageFont.Layout.BASIC)
 
 
