@@ -18,7 +18,7 @@ _WINDOWS_PER_CLIP = 200
 
 
 def factor_table(model: Path | str, data: Path) -> str:
-    """Probes are fitted on the training clips, and scored on the test clips whose label they saw."""
+    """Probes are fitted on training clips, and scored on test clips whose label they saw."""
     checkpoint = load_checkpoint(checkpoint_path(model))
     factors = {each: _factors(checkpoint, each.path) for each in find_recordings(data)}
     rows = []

@@ -10,6 +10,7 @@ from torch import Tensor
 from fmsam.errors import FmsamError
 from fmsam.forecasting.forecast import NOTHING_MUTED, Forecast, Internals, MemoryMode, Muting
 from fmsam.forecasting.model import ClipForecaster, ModelInfo
+from fmsam.forecasting.replay import Replay
 from fmsam.forecasting.tasks.task import Frame, Task
 from fmsam.forecasting.tasks.track import Track
 from fmsam.models.network import Network
@@ -25,7 +26,7 @@ class TrackForecaster(ClipForecaster):
         self, info: ModelInfo, network: Network, task: Task, track: Track, device: torch.device
     ) -> None:
         self.info, self.network, self.task, self.track = info, network, task, track
-        self.device = device
+        self.device, self._replay = device, Replay(network)
         self.reference = track.reference
         self.origin_times = track.origins / track.reference.fps
         self.horizon_times = np.arange(1, task.layout.horizon + 1) / task.layout.fps
@@ -60,7 +61,7 @@ class TrackForecaster(ClipForecaster):
         """Some rows of the request at a time, with their frames of reference and their futures."""
         for rows in self._batches(len(origins)):
             frame, observed = self._observed(origins[rows])
-            yield rows, frame, self.network(observed)
+            yield rows, frame, self._replay(observed)
 
     def _batches(self, count: int) -> list[np.ndarray]:
         size = 1024 if self.device.type == "cuda" else 128  # A CPU is fastest inside its cache.

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from fmsam.errors import FmsamError
-from fmsam.forecasting.forecast import Internals, MemoryMode, Muting
+from fmsam.forecasting.forecast import NOTHING_MUTED, Internals, MemoryMode, Muting
 from fmsam.forecasting.on_track import TrackForecaster
 from fmsam.forecasting.recall import Impression, blank_internals, impression_of, recalled, slots_of
 from fmsam.forecasting.tasks.task import Frame
@@ -59,6 +59,9 @@ class RememberingForecaster(TrackForecaster):
     def _local_futures(
         self, origins: np.ndarray, memory: MemoryMode, muted: Muting, internals: Internals | None
     ) -> Iterator[tuple[np.ndarray, Frame, Tensor]]:
+        if memory == "frozen" and muted == NOTHING_MUTED and internals is None:
+            yield from super()._local_futures(origins, memory, muted, internals)
+            return
         online = memory == "online" and self.info.online_slots > 0
         for rows in _by_block(origins) if online else self._batches(len(origins)):
             some = origins[rows]

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from fmsam import load_clip, load_model
+from fmsam.forecasting.loading import bundled_checkpoints
 from fmsam.training import trainer
 from fmsam.training.run_folder import RunFolder
 from fmsam.training.runs import resume, train
@@ -30,3 +31,12 @@ def test_a_captured_run_resumes_learns_and_agrees_with_the_cpu(data, tmp_path, m
     assert np.isfinite(gpu.open(clip).remembered(0, 40)).all()
     stream = gpu.stream(clip.fps, clip.joint_names, clip.parents)
     assert [stream.push(pose) for pose in clip.positions][-1] is not None
+
+
+@pytest.mark.parametrize("name", bundled_checkpoints())
+def test_a_replayed_forecast_agrees_with_the_cpu(data, name):
+    clip = load_clip(data / "walk 0.bvh")
+    gpu, cpu = (load_model(name, device).open(clip) for device in ("cuda", "cpu"))
+    for origins in (np.arange(3), np.arange(5, 60), np.arange(7, 9)):
+        one, other = (opened.forecast(origins, "frozen").forecasts for opened in (gpu, cpu))
+        np.testing.assert_allclose(one, other, atol=1e-4)
