@@ -33,7 +33,7 @@ def row(model: Path | str) -> str:
 
 def main(runs: Path = Path("runs/equal-budget")) -> None:
     trained = sorted(trained_together(recipes(runs)))
-    print(markdown_table(HEADER, map(row, [*trained, *REFERENCES])))
+    print(markdown_table(HEADER, map(row, [*map(str, trained), "zero-velocity"])))
 
 
 if __name__ == "__main__":

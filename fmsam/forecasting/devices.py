@@ -19,7 +19,7 @@ def device_named(name: str) -> torch.device:
     if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
         found = torch.cuda.device_count()
         raise FmsamError(f"device {name} is not available: torch sees {found} CUDA devices")
-    return torch.device(kind, int(number) if number else None)
+    return torch.device(kind, int(number)) if number else torch.device(kind)
 
 
 def device_title(device: torch.device) -> str:

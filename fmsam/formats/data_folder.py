@@ -27,6 +27,7 @@ _H36M_FILE = re.compile(r"(?:.*/)?S(1|5|6|7|8|9|11)/([a-z]+)_[12]\.\w+")
 _H36M_HELD_OUT: dict[str, Split] = {"11": "validation", "5": "test"}
 _CMU_FILE = re.compile(r"(?:.*/)?((train|test)/(\w+)/\w+)\.\w+")
 _HELD_OUT_SHARE = 0.1  # for each of validation and test
+_TAKES_TO_VALIDATE = 6  # Fewer cannot spare two.
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Recording:
     subject: str | None = None
     action: str | None = None
     split: Split = "train"
+    drawn: bool = False  # The folder states no splits, so this one was drawn by name.
 
 
 def find_recordings(folder: Path | str) -> list[Recording]:
@@ -105,10 +107,12 @@ def _with_splits(
     takes = [_take(recording.path, folder) for recording in recordings]
     shuffled = sorted(set(takes), key=lambda take: hashlib.sha256(take).digest())
     count = max(1, round(_HELD_OUT_SHARE * len(shuffled)))
-    held_out = [_SPLITS["test"]] * count + [_SPLITS["validation"]] * count
+    held_out = [_SPLITS["test"]] * count
+    if len(shuffled) >= _TAKES_TO_VALIDATE:
+        held_out += [_SPLITS["validation"]] * count
     split_of = dict(zip(shuffled[:-1], held_out, strict=False))
     return [
-        replace(recording, split=split_of.get(take, "train"))
+        replace(recording, split=split_of.get(take, "train"), drawn=True)
         for recording, take in zip(recordings, takes, strict=True)
     ]
 

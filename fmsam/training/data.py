@@ -1,6 +1,6 @@
 """From a folder of recordings to the tracks that are trained on, and those that are held out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
@@ -34,8 +34,13 @@ class TrainingData:
 def load_data(
     settings: TrainSettings, task: Task | None, warn: Callable[[str], None]
 ) -> TrainingData:
-    """Test recordings are never opened. `task` is that of a model which is trained further."""
-    recordings = [each for each in find_recordings(settings.data) if each.split != "test"]
+    """`task` is that of a model which is trained further.
+
+    Recordings that the folder names for testing are never opened. Those that were only drawn for
+    it are not trained on either, but report the error if nothing else is held out.
+    """
+    found = find_recordings(settings.data)
+    recordings = [each for each in found if each.split != "test" or each.drawn]
     mapping = JointMapping.load(settings.mapping) if settings.mapping else None
     clips = _readable(recordings, warn)
     first = list(islice(clips, _CLIPS_TO_CHOOSE_TASK))
@@ -46,12 +51,15 @@ def load_data(
             takes.append(Take(recording, _usable_track(task, clip, mapping)))
         except FmsamError as error:
             warn(f"Skipped {error}")
-    held_out = {take.recording for take in takes if take.recording.split == "validation"}
-    held_out = held_out or _held_out([take.recording for take in takes], settings.holdout)
+    usable = defaultdict(list)
+    for take in takes:
+        usable[take.recording.split].append(take.recording)
+    held_out = set(usable["validation"] or usable["test"])
+    held_out = held_out or _held_out(usable["train"], settings.holdout)
     training = [
         Take(take.recording, task.for_training(take.track))
         for take in takes
-        if take.recording not in held_out
+        if take.recording.split == "train" and take.recording not in held_out
     ]
     if not training:
         raise FmsamError(f"{settings.data}: it holds no usable training clip")

@@ -26,6 +26,7 @@ class Status:
     message: str = ""  # why it failed, or how it ended
     progress: float = 0.0  # 0 to 1
     seconds_left: float | None = None
+    after: tuple[str, ...] = ()  # the run folders that a queued run waits for
 
     @property
     def active(self) -> bool:
@@ -137,8 +138,10 @@ class RunFolder:
     def wait_for(self, earlier: "RunFolder") -> bool:
         """Stay queued until the other run's process ends; false if asked to stop meanwhile."""
         progress = self.status().progress
-        self.write_status(Status("queued", progress=progress))
-        while earlier.busy():
+        # Those ahead of it too, in case it is stopped while it waits.
+        ahead = {str(earlier.path.resolve()), *earlier.status().after} - {str(self.path.resolve())}
+        self.write_status(Status("queued", progress=progress, after=tuple(ahead)))
+        while any(RunFolder(path).busy() for path in ahead):
             if self.stop_requested():
                 self.write_status(Status("stopped", progress=progress))
                 return False

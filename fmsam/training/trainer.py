@@ -43,8 +43,8 @@ class Trainer:
         """`began` is the `time.monotonic` from which the time limit counts."""
         self.settings, self.run, self.ranks = settings, run, ranks
         saved = SavedState.read(run.state) if run.state.exists() else None
-        plan = Plan.of(settings, saved and saved.checkpoint)
-        data = load_data(settings, plan.start and plan.start.task, warn)
+        plan = Plan.of(settings, saved.checkpoint if saved else None)
+        data = load_data(settings, plan.start.task if plan.start else None, warn)
         torch.manual_seed(settings.seed)
         self.checkpoint, self.recipe = plan.checkpoint_for(data), plan.recipe
         self.network = self.checkpoint.network.to(ranks.device)

@@ -69,7 +69,7 @@ def test_any_other_folder_is_split_by_take_wherever_it_lies(tmp_path):
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_a_small_folder_always_has_something_to_train_on(tmp_path, count):
     found = splits(touch(tmp_path, *(f"{take}.bvh" for take in range(count))))
-    assert set(found.values()) == set(["train", "test", "validation"][:count])
+    assert set(found.values()) == set(["train", "test"][:count])
 
 
 def test_subfolders_named_after_splits_are_obeyed(tmp_path):

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 import torch
@@ -64,14 +65,19 @@ def test_a_second_run_is_refused_and_an_interrupt_saves(data, tmp_path):
     assert load_model(run.path).info.training["steps"] > 0
 
 
-def test_a_queued_run_waits_its_turn(data, tmp_path):
-    first, second = RunFolder(tmp_path / "first"), RunFolder(tmp_path / "second")
+def test_a_queued_run_waits_its_turn_even_if_the_one_before_it_is_stopped(data, tmp_path):
+    first, second, third = (RunFolder(tmp_path / name) for name in "123")
+    settings, processes = tiny(data, "epochs=0.2"), []
     with first.claimed():
-        process = started(*tiny(data, "epochs=0.2").arguments(second.path), "--after", first.path)
-        wait_until(lambda: second.status().state == "queued", process)
-        assert not second.metrics()
-    process.communicate()
-    assert second.status().state == "finished"
+        for earlier, run in ((first, second), (second, third)):
+            processes.append(started(*settings.arguments(run.path), "--after", earlier.path))
+            wait_until(lambda run=run: run.status().state == "queued", processes[-1])
+        second.request_stop()
+        processes[0].communicate()
+        time.sleep(1)
+        assert (second.status().state, third.status().state) == ("stopped", "queued")
+    processes[1].communicate()
+    assert third.status().state == "finished"
 
 
 def test_two_ranks_end_with_the_same_weights_and_slots(data, tmp_path):

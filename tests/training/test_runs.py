@@ -12,7 +12,7 @@ from fmsam.training.runs import resume, train
 from fmsam.training.saved_state import SavedState
 from fmsam.training.settings import TrainSettings
 from fmsam.training.stepper import Stepper
-from tests.training.tiny import tiny
+from tests.training.tiny import tiny, walks
 
 
 @pytest.fixture
@@ -53,6 +53,16 @@ def test_test_clips_are_never_opened_and_a_bad_file_is_named(data, tmp_path, cap
         listing.write("\nabsent.bvh,1,a,test\nbad.bvh,1,a,train")
     run = train(tiny(folder, "epochs=0.2"), tmp_path / "run")
     assert "bad.bvh" in caplog.text and "absent" not in caplog.text
+    assert load_model(run.path).info.training["recordings"] == 2
+
+
+@pytest.mark.parametrize("bad", range(4))
+def test_a_bare_folder_names_its_bad_file_wherever_it_falls(tmp_path, caplog, bad):
+    folder = walks(tmp_path / "clips", count=4, seconds=2)
+    (folder / "clips.csv").unlink()
+    (folder / f"walk {bad}.bvh").write_text("HIERARCHY")
+    run = train(tiny(folder, "epochs=0.2"), tmp_path / "run")
+    assert f"walk {bad}.bvh" in caplog.text and len(logged(run, "validation_mm")) == 2
     assert load_model(run.path).info.training["recordings"] == 2
 
 

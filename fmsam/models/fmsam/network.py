@@ -1,64 +1,25 @@
 """FMS-AM (Fernando, Gammulle, Sridharan, Denman and Fookes, arXiv 2305.11394), assembled."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
-from fmsam.models.codecs import MotionCodec, RangedDct
+from fmsam.models.codecs import MotionCodec
+from fmsam.models.fmsam.activations import Pass
 from fmsam.models.fmsam.backbone import Decoder, Encoder, FlatStream
 from fmsam.models.fmsam.factors import SUBJECT, TASK, Masks, action_loss, contrastive_loss
 from fmsam.models.fmsam.outcomes import OutcomeMemory, Reads
 from fmsam.models.fmsam.patterns import PatternMemory, merge
+from fmsam.models.fmsam.published_codec import PublishedCodec
 from fmsam.models.fmsam.settings import PRESETS, FmsAmSettings
 from fmsam.models.layers import full_precision, mix_nodes, pooling_matrices
 from fmsam.models.mirror import Mirror
 from fmsam.models.network import Batch, Layout, Network, mean_distance
 
 _SUBJECT_EMBEDDING = 32
-
-
-@dataclass(frozen=True)
-class Pass:
-    """One pass through the network, short of the outcome memory."""
-
-    coefficients: Tensor  # (coordinates, batch, outputs) of the finest scale's forecast
-    decoded: list[Tensor]  # each scale's features
-    bottleneck: Tensor  # the paper's z: (nodes, batch, F)
-    masks: Tensor  # (factors, nodes, batch, F)
-    dynamic_masks: Tensor
-    reads: Tensor  # (heads, nodes, batch, F), from the pattern memory
-    read_weights: Tensor  # (heads, nodes, batch, pattern slots)
-
-    def factor(self, which: int) -> Tensor:
-        return (self.bottleneck * self.masks[which]).transpose(0, 1).flatten(1)
-
-    def pattern_reads(self) -> Tensor:
-        return self.read_weights.mean(1).transpose(0, 1)
-
-    def first(self, count: int) -> "Pass":
-        tensors = {name: t[..., :count, :] for name, t in vars(self).items() if name != "decoded"}
-        return Pass(decoded=[features[:, :count] for features in self.decoded], **tensors)
-
-
-class PublishedCodec(nn.Module):
-    """MSR-GCN's coding, with `MotionCodec`'s shapes."""
-
-    def __init__(self, layout: Layout) -> None:
-        super().__init__()
-        self.dct = RangedDct(layout)
-        self.inputs = self.outputs = layout.observed + layout.horizon
-
-    def calibrate(self, sample: Batch) -> None:
-        self.dct.calibrate(sample)
-
-    def encode(self, observed: Tensor) -> Tensor:
-        return self.dct.encode(observed).transpose(0, 1)
-
-    def decode(self, coefficients: Tensor, observed: Tensor) -> Tensor:
-        return self.dct.decode(coefficients.transpose(0, 1), observed)[:, observed.shape[1] :]
 
 
 class FmsAm(Network):

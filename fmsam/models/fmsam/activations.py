@@ -1,0 +1,28 @@
+"""What one pass through FMS-AM leaves behind."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One pass through the network, short of the outcome memory."""
+
+    coefficients: Tensor  # (coordinates, batch, outputs) of the finest scale's forecast
+    decoded: list[Tensor]  # each scale's features
+    bottleneck: Tensor  # the paper's z: (nodes, batch, F)
+    masks: Tensor  # (factors, nodes, batch, F)
+    dynamic_masks: Tensor
+    reads: Tensor  # (heads, nodes, batch, F), from the pattern memory
+    read_weights: Tensor  # (heads, nodes, batch, pattern slots)
+
+    def factor(self, which: int) -> Tensor:
+        return (self.bottleneck * self.masks[which]).transpose(0, 1).flatten(1)
+
+    def pattern_reads(self) -> Tensor:
+        return self.read_weights.mean(1).transpose(0, 1)
+
+    def first(self, count: int) -> "Pass":
+        tensors = {name: t[..., :count, :] for name, t in vars(self).items() if name != "decoded"}
+        return Pass(decoded=[features[:, :count] for features in self.decoded], **tensors)
