@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def train(
     context: typer.Context,
     data: Annotated[str | None, Option(metavar="DIR", help="A folder of clips.")] = None,
-    task: Annotated[str, Option(help="general, cmu or h36m.")] = TrainSettings.task,
+    task: Annotated[str, Option(help="general, cmu, h36m or skeleton.")] = TrainSettings.task,
     model: Annotated[
         str, Option(help="An architecture, or a trained model to fine-tune.")
     ] = TrainSettings.model,

@@ -1,6 +1,6 @@
 """FMS-AM's forecast in two halves: what the network makes of windows, then what memory adds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -12,6 +12,8 @@ from fmsam.models.fmsam.network import FmsAm
 from fmsam.models.fmsam.outcomes import Reads
 from fmsam.models.fmsam.slots import Slots
 
+_MIRROR_STRENGTH = 0.25
+
 
 @dataclass(frozen=True)
 class Impression:
@@ -19,12 +21,15 @@ class Impression:
 
     future: Tensor
     keys: tuple[Tensor, ...]  # the heads' and the parts'; none without an outcome memory
+    mirrored_keys: tuple[Tensor, ...]  # none unless the network also saw the mirror images
     shown: dict[str, Tensor]  # fields of `Internals`, windows first
 
     def rows(self, chosen: Tensor) -> "Impression":
-        keys = tuple(key[:, chosen] for key in self.keys)
+        keys, mirrored = (
+            tuple(key[:, chosen] for key in own) for own in (self.keys, self.mirrored_keys)
+        )
         shown = {name: tensor[chosen] for name, tensor in self.shown.items()}
-        return Impression(self.future[chosen], keys, shown)
+        return Impression(self.future[chosen], keys, mirrored, shown)
 
 
 def impression_of(
@@ -41,7 +46,10 @@ def impression_of(
         heads = _heard(muted.heads, settings.heads, observed)
         heard = heads[:, None] * _heard(muted.slots, settings.pattern_slots, observed)
     future, inside = network.analyse(observed, heard)
-    keys = () if network.memory is None else network.memory.keys_of(network.views(inside))
+    keys, mirrored = (
+        network.memory.keys_of(network.views(each)) if network.memory and each else ()
+        for each in (inside, inside.mirrored)
+    )
     shown = {}
     if inspect:
         shown["masks"] = inside.masks.mean(1).transpose(0, 1)
@@ -52,15 +60,24 @@ def impression_of(
             shown["writes"] = network.patterns.write_weights(inside.bottleneck, inside.reads).mean(
                 0
             )
-    return Impression(future, keys, shown)
+    return Impression(future, keys, mirrored, shown)
 
 
 def slots_of(network: FmsAm, impression: Impression, true: Tensor) -> Slots:
     """One online slot for each window, given its true future. A gap in that leaves it blank."""
+    slots = _written(network, impression.keys, true, impression.future)
+    if network.mirror is None:
+        return slots
+    # A step with the left foot says much about the coming one with the right.
+    poses = (network.mirror(true), network.mirror(impression.future))
+    mirrored = _written(network, impression.mirrored_keys, *poses)
+    return slots.paired_with(replace(mirrored, strengths=_MIRROR_STRENGTH * mirrored.strengths))
+
+
+def _written(network: FmsAm, keys: tuple[Tensor, ...], true: Tensor, forecast: Tensor) -> Slots:
     assert network.memory is not None
-    written = network.memory.outcome_of(true, impression.future)
-    outcomes, strengths = (tensor.nan_to_num(0, 0, 0) for tensor in written)
-    head_keys, part_keys = (key.nan_to_num(0) for key in impression.keys)
+    tensors = (*keys, *network.memory.outcome_of(true, forecast))
+    head_keys, part_keys, outcomes, strengths = (tensor.nan_to_num(0, 0, 0) for tensor in tensors)
     return Slots(head_keys, part_keys, outcomes, strengths)
 
 
@@ -71,7 +88,7 @@ def recalled(
     assert network.memory is not None
     trained = network.memory.trained
     if muted.slots:
-        heard = _heard(muted.slots, len(trained.strengths), trained.strengths)
+        heard = _heard(muted.slots, trained.count, trained.strengths)
         trained = trained.masked(heard)
     heads = _heard(muted.heads, network.settings.heads, impression.future)
     correction, reads = network.memory.recall(impression.keys, heads, trained, online)

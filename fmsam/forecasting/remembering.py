@@ -109,7 +109,9 @@ class RememberingForecaster(TrackForecaster):
             internals.reads[rows[row], : recent.shape[1], numbers[source]] = recent
             # A window is written at the first origin that has seen all of its future.
             row, source = (held & (sources >= self._written[origins - 1, None])).nonzero()
-            internals.writes[rows[row], numbers[source]] = slots.strengths.cpu().numpy()[source]
+            internals.writes[rows[row], numbers[source]] = slots.strengths.cpu().numpy()[
+                source * slots.per_slot
+            ]
         return future
 
     @cached_property
@@ -122,7 +124,7 @@ class RememberingForecaster(TrackForecaster):
         """Origins and their slots, covering the ring as it is from `fewest` writes to `most`."""
         blocks = range(max(0, fewest - self.info.online_slots) // _BLOCK, (most - 1) // _BLOCK + 1)
         slots = Slots.joined([self._block(number).slots for number in blocks])
-        return blocks.start * _BLOCK + np.arange(len(slots.strengths)), slots
+        return blocks.start * _BLOCK + np.arange(slots.count), slots
 
     @cached_property
     def _blocks(self) -> dict[int, _Block]:

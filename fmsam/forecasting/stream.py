@@ -117,7 +117,7 @@ class Stream:
             self._awaiting.append(_Awaiting(self._number, frame, impression))
         online = self._slots
         if online is not None:
-            later_writes = torch.arange(len(online.strengths), device=self._device).flip(0)
+            later_writes = torch.arange(online.count, device=self._device).flip(0)
             online = online.faded(later_writes, self._task.layout.horizon)
         return recalled(network, impression, online, NOTHING_MUTED)[0]
 

@@ -76,7 +76,7 @@ def _starting_point(settings: TrainSettings) -> Checkpoint | None:
         raise FmsamError(f"{error}; the architectures are {names}") from None
     start = load_checkpoint(path)
     # A skeleton of the user's own is reached through the general task.
-    if settings.task != start.task.name.replace("skeleton", "general"):
+    if settings.task not in (start.task.name, start.task.name.replace("skeleton", "general")):
         raise FmsamError(f"{settings.model} is for the {start.task.name} task, not {settings.task}")
     return start
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fmsam.errors import FmsamError
 
-TASKS = ("general", "cmu", "h36m")
+TASKS = ("general", "cmu", "h36m", "skeleton")
 
 
 @dataclass(frozen=True)

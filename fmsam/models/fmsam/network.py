@@ -100,7 +100,7 @@ class FmsAm(Network):
         count, both = observed.shape[0], torch.cat([observed, self.mirror(observed)])
         inside = self._pass(both, heard)
         futures = self.codecs[0].decode(inside.coefficients, both)
-        return (futures[:count] + self.mirror(futures[count:])) / 2, inside.first(count)
+        return (futures[:count] + self.mirror(futures[count:])) / 2, inside.halved()
 
     def views(self, inside: Pass) -> tuple[Tensor, Tensor]:
         """What the outcome memory compares: each head's factor, and each body part's features."""

@@ -104,10 +104,13 @@ class OutcomeMemory(nn.Module):
             shares = left / (by_part @ by_head.mT + empty)  # (batch, parts, heads)
             left = empty * shares
             outcomes.append(self._mixed((shares @ by_head).mul_(by_part), bank.outcomes))
-            factors.append((shares, by_head, by_part))
+            factors.append((bank, shares, by_head, by_part))
 
         def reads() -> Tensor:
-            weights = [heads * (shares.mT @ parts) for shares, heads, parts in reversed(factors)]
+            weights = [
+                bank.by_slot(heads * (shares.mT @ parts))
+                for bank, shares, heads, parts in reversed(factors)
+            ]
             return torch.cat(weights, dim=-1) * len(heard) / len(self.part_sizes)
 
         return self._decoded(settings.recall_share * torch.stack(outcomes).sum(0)), reads

@@ -39,7 +39,7 @@ class FmsAmSettings:
     temperature: float = 0.035
     familiarity: float = 0.87
     online_temperature: float = 0.075
-    online_familiarity: float = 0.9
+    online_familiarity: float = 0.85
     recall_share: float = 0.8  # of a recalled outcome, since some of it is chance
 
     # The loss
