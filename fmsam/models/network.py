@@ -80,6 +80,7 @@ class Network(nn.Module):
     Settings: ClassVar[type] = NoSettings  # a dataclass of JSON values, saved in the checkpoint
     presets: ClassVar[dict[str, Preset]] = {"default": Preset()}
     frames_beyond: ClassVar[int] = 0  # poses after the horizon that training needs
+    windows_to_memorise: ClassVar[int] = 0  # the most that `memorise` is shown
     capturable: ClassVar[bool] = True  # False if `losses` cannot keep the rules above
 
     def __init__(self, layout: Layout, settings: Any) -> None:

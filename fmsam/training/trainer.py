@@ -25,7 +25,6 @@ from fmsam.training.windows import Labels, Windows
 REPORT_SECONDS = 1.0
 CHECKPOINT_SECONDS = 25.0  # leaves time for writing it within 30
 _CALIBRATION_WINDOWS = 4096
-_WINDOWS_TO_MEMORISE = 32768
 # Shares of the time between checkpoints, and of the time limit, that memorising may take.
 _MEMORISING_SHARE = 0.02
 _FINAL_SHARE = 0.06
@@ -145,7 +144,7 @@ class Trainer:
 
     @torch.no_grad()
     def _memorise(self, deadline: float) -> None:
-        batches = enumerate(self.windows.spread(_WINDOWS_TO_MEMORISE, 256, whole=True))
+        batches = enumerate(self.windows.spread(self.network.windows_to_memorise, 256, whole=True))
         in_time = takewhile(lambda item: item[0] < 2 or time.monotonic() < deadline, batches)
         self.network.eval().memorise(batch for _, (batch, _) in in_time)
 

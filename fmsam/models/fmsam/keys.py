@@ -42,6 +42,7 @@ def cluster(points: Tensor, count: int, rounds: int = 2) -> Tensor:
     centres = points[:count]
     for _ in range(rounds if len(points) > count else 0):
         unit = functional.normalize(centres, dim=-1)
-        members = torch.cat([(some @ unit.T).argmax(1) for some in points.split(1024)])
+        for some, nearest in zip(points.split(1024), members.split(1024), strict=True):
+            torch.argmax(some @ unit.T, dim=1, out=nearest)
         centres = torch.zeros_like(centres).index_add_(0, members, points)
     return members

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, islice
 from typing import ClassVar
 
 import torch
@@ -11,6 +12,7 @@ from fmsam.models.codecs import MotionCodec
 from fmsam.models.fmsam.activations import Pass
 from fmsam.models.fmsam.backbone import Decoder, Encoder, FlatStream
 from fmsam.models.fmsam.factors import SUBJECT, TASK, Masks, action_loss, contrastive_loss
+from fmsam.models.fmsam.lessons import Lessons
 from fmsam.models.fmsam.outcomes import OutcomeMemory, Reads
 from fmsam.models.fmsam.patterns import PatternMemory, merge
 from fmsam.models.fmsam.published_codec import PublishedCodec
@@ -20,12 +22,14 @@ from fmsam.models.mirror import Mirror
 from fmsam.models.network import Batch, Layout, Network, mean_distance
 
 _SUBJECT_EMBEDDING = 32
+_BATCHES_TO_FIT_KEYS = 24
 
 
 class FmsAm(Network):
     title = "FMS-AM"
     Settings = FmsAmSettings
     presets: ClassVar = PRESETS
+    windows_to_memorise = 32768
 
     settings: FmsAmSettings
     pooling: Tensor
@@ -117,15 +121,17 @@ class FmsAm(Network):
     def memorise(self, batches: Iterable[Batch]) -> None:
         if self.memory is None:
             return
-        seen = []
-        for batch in batches:
-            future, inside = self.analyse(batch.observed)
-            last = batch.observed[:, -1:]
-            heads, parts = (view.transpose(0, 1) for view in self.views(inside))
-            seen.append((heads, parts, last[:, 0], batch.future - last, future - last))
-        if seen:
-            heads, parts, *motion = map(torch.cat, zip(*seen, strict=True))
-            self.memory.fill((heads.transpose(0, 1), parts.transpose(0, 1)), *motion)
+        seen = map(self._seen, batches)
+        # Keys are fitted on the first batches, so that the rest need not keep their features.
+        first = list(islice(seen, _BATCHES_TO_FIT_KEYS))
+        if first:
+            self.memory.fit_keys([views for views, *_ in first])
+            lessons = (self.memory.lessons(*each) for each in chain(first, seen))
+            self.memory.fill(Lessons.gathered(lessons, self.windows_to_memorise))
+
+    def _seen(self, batch: Batch) -> tuple[tuple[Tensor, Tensor], Tensor, Tensor, Tensor]:
+        future, inside = self.analyse(batch.observed)
+        return self.views(inside), batch.observed[:, -1:], batch.future, future
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         inside = self._pass(batch.observed)

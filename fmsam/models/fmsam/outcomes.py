@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fmsam.models.fmsam.keys import KeyMaker, cluster
+from fmsam.models.fmsam.lessons import Lessons
 from fmsam.models.fmsam.settings import FmsAmSettings
 from fmsam.models.fmsam.slots import Slots
 from fmsam.models.layers import dct_matrix, pooling_matrices
@@ -75,13 +76,8 @@ class OutcomeMemory(nn.Module):
         return Slots(self.head_keys, self.part_keys, self.outcomes, self.strengths)
 
     def outcome_of(self, true: Tensor, forecast: Tensor) -> tuple[Tensor, Tensor]:
-        """What to store of windows' true and forecast futures, and how strongly (0 to 1).
-
-        A big surprise is written weakly, since it is seldom repeated: the weighted mean of
-        outcomes is then close to their median, which is what the error measure rewards.
-        """
-        strengths = 1 / (1 + _error(true, forecast) / self.typical_error.clamp(min=1e-6))
-        return self._coded(true - forecast), strengths
+        """What to store of windows' true and forecast futures, and how strongly (0 to 1)."""
+        return self._coded(true - forecast), self._strengths(_error(true, forecast))
 
     def recall(
         self, keys: tuple[Tensor, ...], heard: Tensor, trained: Slots, online: Slots | None = None
@@ -115,18 +111,26 @@ class OutcomeMemory(nn.Module):
 
         return self._decoded(settings.recall_share * torch.stack(outcomes).sum(0)), reads
 
-    def fill(
-        self, views: tuple[Tensor, Tensor], poses: Tensor, true: Tensor, forecast: Tensor
-    ) -> None:
-        """Replace the slots by clusters of these windows, seeded from the first ones.
+    def fit_keys(self, views: list[tuple[Tensor, Tensor]]) -> None:
+        for maker, own in zip(
+            (self.head_maker, self.part_maker), zip(*views, strict=True), strict=True
+        ):
+            maker.fit(torch.cat(own, dim=1))
 
-        `true` and `forecast` are displacements from the last observed `poses`.
-        """
-        self.head_maker.fit(views[0])
-        self.part_maker.fit(views[1])
-        head_keys, part_keys = self.keys_of(views)
-        self.typical_error.copy_(_error(true, forecast).median())
-        outcomes, strengths = self.outcome_of(true, forecast)
+    def lessons(
+        self, views: tuple[Tensor, Tensor], last: Tensor, true: Tensor, forecast: Tensor
+    ) -> Lessons:
+        """The little that `fill` needs of windows, given their last poses and their futures."""
+        paths = torch.einsum("ct,btjx->bcjx", self.basis[:_SKETCH_COEFFICIENTS], forecast - last)
+        heads, parts = (keys.transpose(0, 1) for keys in self.keys_of(views))
+        sketches = torch.cat([last, paths], dim=1).flatten(1)
+        return Lessons(heads, parts, self._coded(true - forecast), _error(true, forecast), sketches)
+
+    def fill(self, lessons: Lessons) -> None:
+        """Replace the slots by clusters of these windows, seeded from the first ones."""
+        head_keys, part_keys = lessons.head_keys.transpose(0, 1), lessons.part_keys.transpose(0, 1)
+        self.typical_error.copy_(lessons.errors.median())
+        outcomes, strengths = lessons.outcomes, self._strengths(lessons.errors)
         joined = _joined(head_keys, part_keys)
         members = cluster(joined, len(self.strengths))
         sizes = torch.bincount(members, minlength=len(self.strengths))
@@ -137,7 +141,7 @@ class OutcomeMemory(nn.Module):
             stored.zero_().index_add_(1, members, keys * shares)
             stored.copy_(functional.normalize(stored, dim=-1))
         self.strengths /= sizes.clamp(min=1) ** 0.5
-        self._fit_sketcher(joined, poses, forecast)
+        self._fit_sketcher(joined, lessons.sketches)
 
     def keys_of(self, views: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
         return self.head_maker(views[0]), self.part_maker(views[1])
@@ -153,13 +157,19 @@ class OutcomeMemory(nn.Module):
         outcome = self._decoded(self.outcomes[slot, None])[0]
         return sketch[0] + forecast + outcome
 
-    def _fit_sketcher(self, keys: Tensor, poses: Tensor, forecast: Tensor) -> None:
+    def _fit_sketcher(self, keys: Tensor, sketches: Tensor) -> None:
         """A linear map from keys back to motion, which is far smaller than a motion per slot."""
-        paths = torch.einsum("ct,btjx->bcjx", self.basis[:_SKETCH_COEFFICIENTS], forecast)
         inputs = functional.pad(keys, (0, 1), value=1)
         ridge = 1e-2 * torch.eye(inputs.shape[1])
-        moments = (inputs.T @ torch.cat([poses[:, None], paths], dim=1).flatten(1)).cpu()
+        moments = (inputs.T @ sketches).cpu()
         self.sketcher.copy_(torch.linalg.solve((inputs.T @ inputs).cpu() + ridge, moments))
+
+    def _strengths(self, errors: Tensor) -> Tensor:
+        """A big surprise is seldom repeated, so it is written weakly.
+
+        The weighted mean of outcomes is then near their median, which the error measure rewards.
+        """
+        return 1 / (1 + errors / self.typical_error.clamp(min=1e-6))
 
     def _mixed(self, weights: Tensor, outcomes: Tensor) -> Tensor:
         parts = zip(weights.unbind(1), outcomes.split(self.part_sizes, dim=1), strict=True)
