@@ -62,9 +62,9 @@ def _other_rigs(model: Model, files: list[Path], memory: MemoryMode) -> list[boo
         ratios.append(_row(path.name, _errors(results)))
     to_glide, to_better = np.transpose(ratios)
     others = to_glide[[path not in _from_cmu(path.parents[1]) for path in files]]
-    print(f"Without the CMU recordings, some of them trained on, the mean is {others.mean():.3f}")
+    print(f"With the CMU recordings, some of them trained on, the mean is {to_glide.mean():.3f}")
     return [
-        _verdict("mean of the files' errors over glide's", to_glide.mean(), MEAN_TARGET),
+        _verdict("other producers' mean error over glide's", others.mean(), MEAN_TARGET),
         _verdict("worst file over glide", to_glide.max(), 1),
         _verdict("worst file over the better reference", to_better.max(), 1),
     ]

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 from fmsam_viewer.background.child import send
+from fmsam_viewer.background.priority import start_behind
 
 Post = Callable[[Callable[[], None]], None]  # Runs a callback on the thread that owns the state.
 
@@ -109,7 +110,7 @@ def start_early(preload: str) -> None:
 
 def _start(preload: str) -> subprocess.Popen:
     command = [*PYTHON, "-c", _SERVE.format(preload=preload)]
-    return subprocess.Popen(
+    return start_behind(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pipesize=_PIPE_BYTES
     )
 

@@ -14,6 +14,7 @@ from fmsam.errors import FmsamError
 from fmsam.training.run_folder import RunFolder, Status
 from fmsam.training.settings import TrainSettings
 from fmsam_viewer.background.files import RunReport, read_runs
+from fmsam_viewer.background.priority import start_behind
 from fmsam_viewer.background.worker import PYTHON, Call, Post, Worker
 from fmsam_viewer.state.models import Models
 from fmsam_viewer.state.notices import Notices
@@ -155,7 +156,7 @@ def _start_detached(command: list[str], output: IO[bytes]) -> subprocess.Popen:
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    return subprocess.Popen(
+    return start_behind(
         command,
         stdin=subprocess.DEVNULL,
         stdout=output,
