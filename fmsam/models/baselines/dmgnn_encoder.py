@@ -21,12 +21,19 @@ def along_nodes(matrix: Tensor, features: Tensor) -> Tensor:
     return left_multiply(matrix, features.flatten(2)).unflatten(2, features.shape[2:])
 
 
-class TimeConv(nn.Conv2d):
+class TimeConv(nn.Linear):
+    """A convolution over frames, as a matrix product.
+
+    The backward pass of torch 2.13's own can corrupt the heap here, on several CPU threads.
+    """
+
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
-        super().__init__(inputs, outputs, (1, kernel), (1, stride), (0, kernel // 2))
+        super().__init__(inputs * kernel, outputs)
+        self.kernel, self.stride = kernel, stride
 
     def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        padded = functional.pad(input, (0, 0, self.kernel // 2, self.kernel // 2))
+        return super().forward(padded.unfold(2, self.kernel, self.stride).flatten(3))
 
 
 class SkeletonConv(nn.Module):
