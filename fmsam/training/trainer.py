@@ -19,6 +19,7 @@ from fmsam.training.saved_state import Position, SavedState
 from fmsam.training.schedule import learning_rate
 from fmsam.training.settings import TrainSettings
 from fmsam.training.stepper import Stepper
+from fmsam.training.threads import Threads
 from fmsam.training.validation import validate
 from fmsam.training.windows import Labels, Windows
 
@@ -52,7 +53,7 @@ class Trainer:
         shared = (self.checkpoint.task, Labels(self.checkpoint.action_names, subjects), self.recipe)
         self.windows = Windows(data.training, *shared, ranks.device, self.network.frames_beyond)
         self.held_out = Windows(data.validation, *shared, ranks.device) if data.validation else None
-        self.recordings = len(data.training)
+        self.recordings, self.hardware = len(data.training), device_title(ranks.device)
         if plan.start is None:
             with torch.no_grad():
                 self.network.calibrate(self.windows.draw(_CALIBRATION_WINDOWS, varied=False))
@@ -69,6 +70,13 @@ class Trainer:
 
     def steps(self) -> Iterator[Status | None]:
         """Train. Yields after each step, with a status about once a second and at the end."""
+        threads = Threads()
+        try:
+            yield from self._steps(threads)
+        finally:
+            threads.restore()
+
+    def _steps(self, threads: Threads) -> Iterator[Status | None]:
         if self.ranks.rank == 0:
             self.run.forget_after(self.at.step if self.at.step else -1)
             if self.at.step == 0:
@@ -76,9 +84,12 @@ class Trainer:
         saved = reported = time.monotonic()
         first, stopping = (self._seconds(), self.at.progress), False
         self.network.train()
+        threads.start_sample()
         while self.at.progress < 1 and not stopping:
             rate = learning_rate(self.recipe, self.at.progress)
             self.stepper.step(rate)
+            if self.ranks.device.type == "cpu":
+                threads.after_step()
             now = time.monotonic()
             progress, due = self.ranks.agree(
                 (self._progress(*first), now - reported >= REPORT_SECONDS)
@@ -94,6 +105,7 @@ class Trainer:
                 self._save(_MEMORISING_SHARE * CHECKPOINT_SECONDS)
             pace = (self.at.seconds - first[0]) / max(progress - first[1], 1e-9)
             yield Status("running", progress=progress, seconds_left=(1 - progress) * pace)
+            threads.start_sample()
         limit = self.settings.time_limit or math.inf
         if first[1] < 1:
             self._save(0.5 * _FINAL_SHARE * limit if self.at.progress >= 1 else 1.0)
@@ -163,7 +175,7 @@ class Trainer:
             "steps": self.at.step,
             "epochs": round(self.at.step * self._epochs_per_step, 2),
             "seconds": round(self.at.seconds, 1),
-            "device": device_title(self.ranks.device),
+            "device": self.hardware,
             "seed": self.settings.seed,
             "recordings": self.recordings,
         }
