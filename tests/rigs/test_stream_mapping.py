@@ -22,3 +22,12 @@ def test_a_stream_waits_for_a_hidden_joint_and_survives_losing_it(walk):
 def test_a_stream_of_the_wrong_joints_says_so():
     with pytest.raises(MappingError, match="the stream: nothing is mapped to LeftHip"):
         pushed(hand())
+
+
+@pytest.mark.parametrize("hidden", ["LeftFoot", "LeftLeg", "RightHand"])
+@pytest.mark.parametrize("frames", [3, 40])
+def test_a_joint_that_is_hidden_at_first_is_not_replaced_by_its_neighbour(walk, hidden, frames):
+    clip, model = with_gap(walk, hidden, slice(frames)), load_model("ga-min-general")
+    names = model.open(walk).reference.joint_names
+    assert model.open(clip).reference.joint_names == names
+    assert {forecast.joint_names for forecast in pushed(clip) if forecast} == {names}

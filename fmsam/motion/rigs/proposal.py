@@ -30,11 +30,14 @@ _SURELY_MIRRORED = 0.1
 
 def propose_mapping(clip: Clip) -> JointMapping:
     """The joints that could be recognised. Those that could not are left out."""
-    sources, frame = Sources(clip), _first_pose(clip)
+    sources = Sources(clip)
     indices = [index_of(names) for names in sources.subjects() or [()]]
     index = max(indices, key=lambda index: len(_by_name(index)))
     found, margin = _by_name(index), _SURELY_MIRRORED
-    if not _has_limbs(found, sources, frame) and (limbs := find_limbs(clip, clip.positions[frame])):
+    frame = _first_pose(clip, found, sources)
+    if _names_fail(clip, found, sources, frame) and (
+        limbs := find_limbs(clip, clip.positions[frame])
+    ):
         names = [(clip.joint_names[joint],) for joint in limbs]
         found, margin = found | dict(zip(LIMB_JOINTS, names, strict=True)), 0
     if _complete(found) and _facing(clip, found, index, sources, frame) < -margin:
@@ -42,9 +45,13 @@ def propose_mapping(clip: Clip) -> JointMapping:
     return JointMapping({joint: found[joint] for joint in MAPPED_JOINTS if joint in found})
 
 
-def _first_pose(clip: Clip) -> int:
-    """The first frame of motion in which most joints are seen."""
+def _first_pose(clip: Clip, found: Found, sources: Sources) -> int:
+    """The first frame of motion that shows all twelve named joints, or else most joints."""
     frames = range(clip.first_motion_frame, len(clip.positions))
+    for stop in (frames.start + 1, None) if _complete(found) else ():  # The first usually does.
+        whole = np.isfinite(_limb_pose(found, sources, slice(frames.start, stop))).all(axis=(0, 2))
+        if whole.any():
+            return frames[whole.argmax()]
     return next((frame for frame in frames if np.isfinite(clip.positions[frame]).mean() > 0.5), 0)
 
 
@@ -68,14 +75,16 @@ def _complete(found: Found) -> bool:
     return all(joint in found for joint in LIMB_JOINTS)
 
 
-def _limb_pose(found: Found, sources: Sources, frame: int) -> np.ndarray:
+def _limb_pose(found: Found, sources: Sources, frame: int | slice) -> np.ndarray:
     return np.array([sources.mean(found[joint], frame) for joint in LIMB_JOINTS])
 
 
-def _has_limbs(found: Found, sources: Sources, frame: int) -> bool:
+def _names_fail(clip: Clip, found: Found, sources: Sources, frame: int) -> bool:
+    """A joint that is only hidden is no fault of the names: the tree would offer its neighbour."""
     if not _complete(found):
-        return False
-    return all(map(looks_like_limbs, _limb_pose(found, sources, frame).reshape(2, 2, 3, 3)))
+        return not _complete(_by_name(index_of(tuple(clip.joint_names))))
+    limbs = _limb_pose(found, sources, frame).reshape(2, 2, 3, 3)
+    return bool(np.isfinite(limbs).all()) and not all(map(looks_like_limbs, limbs))
 
 
 def _facing(clip: Clip, found: Found, index: NameIndex, sources: Sources, frame: int) -> float:
