@@ -44,8 +44,6 @@ class Stream:
         mapping: JointMapping | None,
     ) -> None:
         check_memory_mode(memory)
-        if not 0 < rig.fps < math.inf or len(rig.parents) != len(rig.joint_names):
-            raise FmsamError("a stream needs a rate above 0, and one parent for each joint")
         self._network, self._task, self._device = network, task, device
         self._rig, self._memory, self._mapping = rig, memory, mapping
         self._settled = False

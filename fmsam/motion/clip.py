@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from fmsam.errors import FmsamError
 from fmsam.motion.resampling import poses_at
 
 Basis = Literal["from the file", "inferred from the body", "assumed", "given"]
@@ -39,6 +40,16 @@ class Clip:
     assumptions: Assumptions = Assumptions()
     # (frames, 3, 3) from exponential-map text, as Human3.6M's positions alone do not fix them.
     root_rotations: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        joints, shape = len(self.joint_names), self.positions.shape
+        if shape[1:] != (joints, 3) or len(self.parents) != joints:
+            raise FmsamError(
+                f"{self.name}: {joints} joint names need as many parents and positions shaped "
+                f"(frames, {joints}, 3), not {len(self.parents)} and {shape}"
+            )
+        if not 0 < self.fps < np.inf:
+            raise FmsamError(f"{self.name}: the rate must be above 0, not {self.fps:g}")
 
     @property
     def duration(self) -> float:

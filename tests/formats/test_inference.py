@@ -120,3 +120,16 @@ def test_paths_that_are_not_clips(tmp_path):
     assert "cannot read" in refusal(tmp_path / "absent.bvh")
     assert "empty" in refusal(tmp_path / "blank.c3d", "")
     assert ".bvh, .c3d" in refusal(tmp_path / "scene.fbx", "Kaydara")
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"fps": 0}, "rate"),
+        ({"parents": (-1,)}, "as many parents"),
+        ({"positions": np.zeros((9, 38, 2))}, r"\(frames, 38, 3\)"),
+    ],
+)
+def test_a_clip_from_python_is_checked(walk, changes, cause):
+    with pytest.raises(FmsamError, match=cause):
+        replace(walk, **changes)
