@@ -22,7 +22,7 @@ _Triple = tuple[str, dict[str, int]]  # a joint, and the column of each of its a
 _HEADER_LINES = 50
 _WANTED = "a header with three columns a joint, like Hips_x, Hips_y, Hips_z"
 _DATA_ROW = re.compile(r'(.*[\s,;|"(])?[-+−]?\.?\d')
-_BRACKETED_UNIT = re.compile(r"\s*[(\[]([a-zA-Z]+)[)\]]$")
+_BRACKETED_UNIT = re.compile(r"\s*[(\[]([a-zA-Zµ]+)[)\]]$")
 # A joint's name and its axis: "Hips_x", "Hips.X", "HipsX", "Hips.pos.x"; then "x_Hips", "X1".
 _AXIS_HEADINGS = (
     re.compile(r"(?P<joint>.*?)(?:[ _.:/-]pos(?:ition)?)?[ _.:/-]*(?P<axis>[xyz])", re.IGNORECASE),
@@ -32,8 +32,11 @@ _NOT_A_POSITION = re.compile(
     r"(^|[ _.:/-])(rot|rotation|quat|quaternion|euler|vel|velocity)$", re.I
 )
 _TIME_HEADING = re.compile(
-    r"(t|time|time[ _]?stamp|seconds)([ _](?P<unit>s|sec|ms))?", re.IGNORECASE
+    r"(t|((elapsed|relative|video)[ _]?)?time(s|[ _]?stamps?)??|elapsed|seconds)"
+    r"([ _.]?(in[ _])?(?P<unit>(m|milli|u|µ|micro|n|nano)?(s|secs?|seconds)))?",
+    re.IGNORECASE,
 )
+_SECONDS_PER_TICK = {"mic": 1e-6, "u": 1e-6, "µ": 1e-6, "n": 1e-9, "ms": 1e-3, "mil": 1e-3}
 _FRAME_HEADING = re.compile(r"frames?([ _]?(#|no|num|number|id|idx|index))?", re.IGNORECASE)
 _STATED_RATE = re.compile(
     r'(?:fps|rate)["\s:=,;]*(\d+(?:\.\d+)?)|(\d+(?:[.,]\d+)?) ?(?:hz|fps)\b', re.IGNORECASE
@@ -173,7 +176,9 @@ def _with_clocks(columns: Columns, header: list[list[str]]) -> Columns:
                 columns = replace(columns, frame=column)
             elif time := _TIME_HEADING.fullmatch(heading):
                 unit = (bracketed[1] if bracketed else time["unit"] or "s").lower()
-                tick = 0.001 if unit in ("ms", "msec", "milliseconds") else 1.0
+                tick = next(
+                    (s for start, s in _SECONDS_PER_TICK.items() if unit.startswith(start)), 1
+                )
                 columns = replace(columns, time=column, seconds_per_tick=tick)
     return columns
 

@@ -34,6 +34,8 @@ def _all_three(flags: np.ndarray) -> np.ndarray:
 
 def _is_centre(raw: RawMotion) -> bool:
     """Whether the origin stays amid the points, as it does when a pelvis is pinned there."""
+    if raw.parents is not None:  # In a skeleton, a joint that is always there is a pinned root.
+        return True
     poses = sample_poses(raw.positions)
     sides = (poses < 0).any(axis=1) & (poses > 0).any(axis=1)
     return bool(sides.mean() > 0.8)

@@ -31,7 +31,7 @@ def interpret(raw: RawMotion, name: str, format_name: str, given: Overrides) -> 
         raise Malformed(f"it holds no motion: there are no whole {lacking}")
     joint_names = _unique_names(raw)
     parents = raw.parents or parents_by_name(joint_names) or [-1] * len(joint_names)
-    mark_gaps(raw, zeros_too=given.repair and raw.parents is None)
+    mark_gaps(raw, zeros_too=given.repair and (raw.parents is None or raw.tracked))
     if raw.mend and given.repair:
         raw.mend(raw)
     poses = sample_poses(raw.positions, _POSES_TO_JUDGE_BY)

@@ -12,6 +12,7 @@ from fmsam.formats.raw_motion import BLOCK_FRAMES, RawMotion, join_poses
 from fmsam.formats.text import Line, NumberRows
 
 _RATES_AGREE = 0.02
+_MOST_REPEATS = 0.25  # A logger may write a frame twice now and then.
 _SKIP = 1.75  # usual steps; rounding and jitter stay under this
 
 
@@ -33,7 +34,8 @@ def read_marker_rows(lines: Iterator[Line], columns: Columns, fps: float | None)
     clocks = [column for column in (columns.frame, columns.time) if column is not None]
     # Between spaces an empty cell leaves no trace, so a short row cannot be placed.
     ragged = columns.delimiter is not None
-    rows = NumberRows(columns.width, columns.delimiter, [*clocks, *columns.coordinates], ragged)
+    wanted = [*clocks, *columns.coordinates]
+    rows = NumberRows(columns.width, columns.delimiter, wanted, ragged, columns.time)
     stamps = [np.empty((0, len(clocks)))]
     line_numbers: list[int] = []
 
@@ -78,6 +80,11 @@ def _keep_time(
     if (backward := np.diff(clock) < 0).any():
         line = line_numbers[backward.argmax() + 1]
         raise Malformed(f"the {what} goes back: rows must be in order", line)
+    if frames is not None:
+        repeated = (np.diff(frames) == 0) & (np.diff(clock) == 0)
+        if repeated.mean() > _MOST_REPEATS:
+            line = line_numbers[repeated.argmax() + 1]
+            raise Malformed("frames have several rows each: save one person to a file", line)
     if frames is not None and (np.diff(frames) > 0).all():
         # Frame numbers are exact, so beside them only a long pause in the times is a skip.
         steps = np.maximum(_steps(frames, _SKIP), _steps(clock, 2 * _SKIP))

@@ -28,6 +28,7 @@ def read_numpy(path: Path) -> RawMotion:
         positions,
         order.joint_names,
         order.parents,
+        tracked=True,
         fps=next((scalar(arrays, key) for key in _RATE_KEYS if key in arrays), None),
         customary_fps=order.fps,
         format=f"NumPy array, {order.title} joint order",

@@ -15,6 +15,7 @@ class RawMotion:
     positions: np.ndarray  # (frames, joints, 3) float32, in the file's unit and axes
     joint_names: Sequence[str]
     parents: Sequence[int] | None = None  # None for loose markers
+    tracked: bool = False  # Joints that a pose estimator may have lost, as cameras lose markers.
     fps: float | None = None
     customary_fps: float | None = None  # for a format that need not state its rate
     metres_per_unit: float | None = None

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,7 @@ _GROUPED = re.compile(
     r"((?!(?P=mark))[.,](?P<fraction>[0-9]+))?"
 )
 _CUT_NUMBER = re.compile(r"-|-?\.|-?[0-9.]+e[-+]?", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:([0-9]{1,4}):)?([0-9]{1,2}):([0-9]{2}(?:[.,][0-9]+)?)")
 _GAP = re.compile(r"-|#?n/?a|null|none|[-+]?nan(\(\w*\))?|-?1\.#(ind|qnan|inf)\d*", re.IGNORECASE)
 
 
@@ -73,6 +75,19 @@ def to_number(text: str) -> float | None:
         return np.nan if _GAP.fullmatch(text) else None
 
 
+def to_seconds(text: str) -> float | None:
+    """A number, or a clock's reading such as 10:32:05.25, with or without an ISO date."""
+    if found := _CLOCK.fullmatch(text):
+        return 3600 * int(found[1] or 0) + 60 * int(found[2]) + float(found[3].replace(",", "."))
+    if ":" not in text:
+        return to_number(text)
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
 def finite_number(text: str, line: int) -> float:
     value = to_number(text)
     if value is None or not math.isfinite(value):
@@ -88,6 +103,7 @@ class NumberRows:
     delimiter: str | None = None
     columns: Sequence[int] | None = None  # the ones to read, if the others may hold text
     ragged: bool = False  # whether a writer may leave off a row's empty last cells
+    time: int | None = None  # the column that may hold a clock's readings
     repairs: list[str] = field(default_factory=list)
 
     def blocks(self, lines: Iterator[Line]) -> Iterator[np.ndarray]:
@@ -149,8 +165,9 @@ class NumberRows:
         if any(cells[self.width :]) or (len(cells) < self.width and not self.ragged):
             raise Malformed(f"expected {self.width} values, found {len(cells)}", line)
         cells += [""] * (self.width - len(cells))
-        wanted = cells[: self.width] if self.columns is None else [cells[c] for c in self.columns]
-        values = [to_number(cell) for cell in wanted]
+        wanted = range(self.width) if self.columns is None else self.columns
+        values = [(to_seconds if c == self.time else to_number)(cells[c]) for c in wanted]
         if None in values:
-            raise Malformed(f"expected a number, found {quoted(wanted[values.index(None)])}", line)
+            found = cells[wanted[values.index(None)]]
+            raise Malformed(f"expected a number, found {quoted(found)}", line)
         return values

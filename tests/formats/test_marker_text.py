@@ -169,3 +169,32 @@ def test_what_is_written_reads_back(tmp_path_factory, seed, fps):
         clip = as_stored(path)
         assert_close(clip.positions, poses)
         assert (clip.joint_names, clip.fps, clip.assumptions.repairs) == (names, fps, ())
+
+
+def timed_table(path, heading, stamps):
+    rows = (f"{stamp},{number},1,2" for number, stamp in enumerate(stamps))
+    path.write_text("\n".join([f"{heading},a_x,a_y,a_z", *rows, ""]), encoding="utf-8")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("heading", "stamp"),
+    [
+        *((heading, "0.{:02}") for heading in ("time_seconds", "Time in s", "elapsed_time")),
+        *((heading, "{}0") for heading in ("TimeMs", "video_time_ms")),
+        *((heading, "{}0000") for heading in ("time_us", "Timestamp (µs)")),
+        ("timestamp_ns", "{}0000000"),
+        ("times", "10:32:05.{:02}"),
+        ("timestamp", "2024-03-01 10:32:05.{:02}"),
+        ("timestamp", "2024-03-01T10:32:05.{:02}0Z"),
+    ],
+)
+def test_time_columns_as_loggers_write_them(tmp_path, heading, stamp):
+    stamps = [stamp.format(2 * frame) for frame in range(40)]
+    assert load_clip(timed_table(tmp_path / "a.csv", heading, stamps)).fps == 50
+
+
+def test_two_people_in_one_table_are_not_taken_for_one(tmp_path):
+    path = timed_table(tmp_path / "a.csv", "frame", [row // 2 for row in range(40)])
+    assert "line 3: frames have several rows" in refusal(path)
+    assert len(load_clip(timed_table(path, "frame", [0, *range(39)])).positions) == 40

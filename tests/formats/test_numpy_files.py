@@ -119,3 +119,14 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, walk, monkeypatch):
     with pytest.raises(FmsamError, match=r"a\.npz: cannot write: No space"):
         save_clip(replace(walk, fps=1), tmp_path / "a.npz")
     assert [load_clip(path).fps for path in tmp_path.iterdir()] == [60]
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_what_an_estimator_lost_to_zero_is_a_gap(tmp_path, walk, pinned):
+    poses = walk.positions[:, [walk.joint_names.index(name) for name in H36M.split()]]
+    poses -= pinned * poses[:, :1]
+    lost = np.zeros(poses.shape[:2], bool)
+    lost[30:33, pinned:] = lost[70, 3] = True
+    poses[lost] = 0
+    np.save(tmp_path / "a.npy", poses)
+    np.testing.assert_array_equal(np.isnan(load_clip(tmp_path / "a.npy").positions[..., 0]), lost)
