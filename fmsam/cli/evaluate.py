@@ -61,7 +61,7 @@ def evaluate(
     unit: Unit = None,
     up: Up = None,
     rate: Rate = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
 ) -> None:
     """Score models on the same windows, and compare them."""
     from rich.console import Console

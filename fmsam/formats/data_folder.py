@@ -27,7 +27,6 @@ _H36M_FILE = re.compile(r"(?:.*/)?S(1|5|6|7|8|9|11)/([a-z]+)_[12]\.\w+")
 _H36M_HELD_OUT: dict[str, Split] = {"11": "validation", "5": "test"}
 _CMU_FILE = re.compile(r"(?:.*/)?((train|test)/(\w+)/\w+)\.\w+")
 _HELD_OUT_SHARE = 0.1  # for each of validation and test
-_TAKES_TO_VALIDATE = 6  # Fewer cannot spare two.
 
 
 @dataclass(frozen=True)
@@ -39,18 +38,21 @@ class Recording:
     drawn: bool = False  # The folder states no splits, so this one was drawn by name.
 
 
-def find_recordings(folder: Path | str) -> list[Recording]:
-    """By its clips.csv, else by a benchmark's layout, else every clip in it. No clip is opened."""
+def find_recordings(folder: Path | str, holdout: float = _HELD_OUT_SHARE) -> list[Recording]:
+    """By its clips.csv, else by a benchmark's layout, else every clip in it. No clip is opened.
+
+    `holdout` is the share that is drawn for validation if the folder states no splits.
+    """
     folder = Path(folder)
     if not folder.is_dir():
         raise FmsamError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
     lists = [path for path in folder.iterdir() if path.name.lower() == _LIST_NAME]
     if lists:
-        return _listed(lists[0])
+        return _listed(lists[0], holdout)
     paths = _clip_paths(folder)
     if not paths:
         raise FmsamError(f"{folder}: it holds no motion files ({', '.join(FORMATS)})")
-    return _cmu_layout(paths) or _h36m_layout(paths) or _any_layout(folder, paths)
+    return _cmu_layout(paths) or _h36m_layout(paths) or _any_layout(folder, paths, holdout)
 
 
 def _clip_paths(folder: Path) -> list[Path]:
@@ -91,25 +93,23 @@ def _if_typical(found: list[Recording], paths: list[Path]) -> list[Recording]:
     return found if 2 * len(found) > len({path.with_suffix("") for path in paths}) else []
 
 
-def _any_layout(folder: Path, paths: list[Path]) -> list[Recording]:
+def _any_layout(folder: Path, paths: list[Path], holdout: float) -> list[Recording]:
     """Subfolders named after splits are obeyed."""
     splits = [_SPLITS.get(path.relative_to(folder).parts[0].lower()) for path in paths]
-    return _with_splits(folder, [Recording(path) for path in paths], splits)
+    return _with_splits(folder, [Recording(path) for path in paths], splits, holdout)
 
 
 def _with_splits(
-    folder: Path, recordings: list[Recording], stated: list[Split | None]
+    folder: Path, recordings: list[Recording], stated: list[Split | None], holdout: float
 ) -> list[Recording]:
-    """Where no split is stated at all, hold out about a tenth each to validate and to test."""
+    """Where no split is stated at all, draw them. Unless nothing is held out, a tenth tests."""
     if any(stated):
         return [replace(r, split=s or "train") for r, s in zip(recordings, stated, strict=True)]
     # One take saved in two formats must not fall on both sides.
     takes = [_take(recording.path, folder) for recording in recordings]
     shuffled = sorted(set(takes), key=lambda take: hashlib.sha256(take).digest())
-    count = max(1, round(_HELD_OUT_SHARE * len(shuffled)))
-    held_out = [_SPLITS["test"]] * count
-    if len(shuffled) >= _TAKES_TO_VALIDATE:
-        held_out += [_SPLITS["validation"]] * count
+    tests = max(1, round(_HELD_OUT_SHARE * len(shuffled))) if holdout else 0
+    held_out = [_SPLITS["test"]] * tests + [_SPLITS["validation"]] * round(holdout * len(shuffled))
     split_of = dict(zip(shuffled[:-1], held_out, strict=False))
     return [
         replace(recording, split=split_of.get(take, "train"), drawn=True)
@@ -122,7 +122,7 @@ def _take(path: Path, folder: Path) -> bytes:
     return inside.with_suffix("").as_posix().encode(errors="replace")
 
 
-def _listed(list_path: Path) -> list[Recording]:
+def _listed(list_path: Path, holdout: float) -> list[Recording]:
     with reading(list_path):
         recordings: dict[Path, Recording] = {}
         splits = []
@@ -141,7 +141,7 @@ def _listed(list_path: Path) -> list[Recording]:
             splits.append(_SPLITS.get(split))
         if not recordings:
             raise Malformed("it lists no files")
-        return _with_splits(list_path.parent, list(recordings.values()), splits)
+        return _with_splits(list_path.parent, list(recordings.values()), splits, holdout)
 
 
 def _rows(list_path: Path) -> list[tuple[int, dict[str, str]]]:

@@ -39,8 +39,10 @@ def load_data(
     Recordings that the folder names for testing are never opened. Those that were only drawn for
     it are not trained on either, but report the error if nothing else is held out.
     """
-    found = find_recordings(settings.data)
+    found = find_recordings(settings.data, settings.holdout)
     recordings = [each for each in found if each.split != "test" or each.drawn]
+    if not settings.holdout and found[0].drawn:
+        warn(f"Nothing is held out, so evaluating on {settings.data} will score training clips")
     mapping = JointMapping.load(settings.mapping) if settings.mapping else None
     clips = _readable(recordings, warn)
     first = list(islice(clips, _CLIPS_TO_CHOOSE_TASK))

@@ -47,8 +47,7 @@ class Plan:
         for unknown in changes.keys() - known:
             raise FmsamError(f"--change {unknown}: no such setting; choose from {', '.join(known)}")
         recipe = _validated(Recipe, asdict(recipe) | changes)
-        if recipe.batch_size < 2 or not (recipe.epochs > 0 and recipe.learning_rate > 0):
-            raise FmsamError("batch_size must be 2 or more, and epochs and learning_rate above 0")
+        _check_ranges(recipe)
         return cls(name, recipe, _validated(architecture.Settings, own | changes), start)
 
     def checkpoint_for(self, data: TrainingData) -> Checkpoint:
@@ -79,6 +78,20 @@ def _starting_point(settings: TrainSettings) -> Checkpoint | None:
     if settings.task not in (start.task.name, start.task.name.replace("skeleton", "general")):
         raise FmsamError(f"{settings.model} is for the {start.task.name} task, not {settings.task}")
     return start
+
+
+def _check_ranges(recipe: Recipe) -> None:
+    rules = {
+        "batch_size must be 2 or more": recipe.batch_size >= 2,
+        "epochs must be above 0": recipe.epochs > 0,
+        "learning_rate must be above 0": recipe.learning_rate > 0,
+        "weight_decay must be 0 or more": recipe.weight_decay >= 0,
+        "decay must be two numbers above 0, or null": all(n > 0 for n in recipe.decay or ()),
+        "clip_norm must be above 0, or null": recipe.clip_norm is None or recipe.clip_norm > 0,
+    }
+    for rule, kept in rules.items():
+        if not kept:
+            raise FmsamError(f"--change {rule}")
 
 
 def _validated(kind: type[Settings], values: dict[str, Any]) -> Settings:

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed
 
+from fmsam.errors import FmsamError
 from fmsam.forecasting.devices import device_named
+from fmsam.training.settings import process_count
 
 Value = TypeVar("Value")
 
@@ -36,10 +38,15 @@ class Ranks:
 
 @contextmanager
 def joined_ranks(device_name: str) -> Iterator[Ranks]:
-    device, count = device_named(device_name), int(os.environ.get("WORLD_SIZE", 1))
+    device, count = device_named(device_name), process_count()
     if count == 1:
         yield Ranks(device)
         return
+    needed = ["RANK", "MASTER_ADDR", "MASTER_PORT", *["LOCAL_RANK"] * (device.type == "cuda")]
+    if unset := [name for name in needed if name not in os.environ]:
+        raise FmsamError(
+            f"WORLD_SIZE is {count}, but {unset[0]} is not set: launch with torchrun, or unset it"
+        )
     if device.type == "cuda":
         device = device_named(f"cuda:{os.environ['LOCAL_RANK']}")
         torch.cuda.set_device(device)

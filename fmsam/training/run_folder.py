@@ -122,7 +122,10 @@ class RunFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the run for this process."""
-        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise FmsamError(f"{self.path}: cannot make a folder: {error.strerror}") from error
         lock = FileLock(self._lock, timeout=0.5)  # A watcher takes it for an instant.
         try:
             lock.acquire()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fmsam.errors import FmsamError
 from fmsam.training.run_folder import RunFolder, Status
-from fmsam.training.settings import TrainSettings
+from fmsam.training.settings import TrainSettings, process_count
 
 Watcher = Callable[[Status], None]
 
@@ -46,7 +46,7 @@ def run_steps(
 ) -> Iterator[Status | None]:
     """A run, one step at a time: a new one, or without settings, the folder's own."""
     # Only the first process of a torchrun launch writes to the folder.
-    leading = int(os.environ.get("RANK", 0)) == 0
+    leading = process_count() == 1 or int(os.environ.get("RANK", 0)) == 0
     new, settings = settings is not None, settings or run.settings()
     if not new and run.checkpoint.exists() and not run.state.exists():
         raise FmsamError(

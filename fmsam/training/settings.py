@@ -1,6 +1,7 @@
 """What to train: one class for the command, the viewer's form and the run folder."""
 
 import json
+import os
 from dataclasses import MISSING, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,11 @@ from typing import Any
 from fmsam.errors import FmsamError
 
 TASKS = ("general", "cmu", "h36m", "skeleton")
+
+
+def process_count() -> int:
+    """How many processes `torchrun` started. A cluster may set RANK alone, for its own ends."""
+    return int(os.environ.get("WORLD_SIZE") or 1)
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class TrainSettings:
             raise FmsamError("--time-limit must be more than 0 seconds")
         if not 0 <= self.holdout < 1:
             raise FmsamError("--holdout must be at least 0 and less than 1")
+        if abs(self.seed) >= 2**63:
+            raise FmsamError("--seed must fit in 64 bits")
 
     def arguments(self, out: Path) -> list[str]:
         """What follows `fmsam` in the command that trains this into the run folder `out`."""

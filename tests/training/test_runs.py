@@ -7,6 +7,7 @@ import torch
 
 from fmsam import FmsamError, load_model
 from fmsam.training import trainer
+from fmsam.training.data import load_data
 from fmsam.training.run_folder import RunFolder
 from fmsam.training.runs import resume, train
 from fmsam.training.saved_state import SavedState
@@ -158,8 +159,40 @@ def test_a_trained_model_is_never_replaced(data, tmp_path):
         ({"change": ("epochs=many",)}, "epochs"),
         ({"change": ("batch_size=0",)}, "batch_size"),
         ({"change": ("features=-4",)}, "settings"),
+        ({"change": ("decay=[0.5,0]",)}, "decay"),
+        ({"change": ("clip_norm=-1",)}, "clip_norm"),
+        ({"change": ("weight_decay=-1",)}, "weight_decay"),
+        ({"seed": 2**70}, "seed"),
     ],
 )
 def test_mistakes_are_named(data, tmp_path, settings, cause):
     with pytest.raises(FmsamError, match=cause):
         train(TrainSettings(str(data), **settings), tmp_path / "run")
+
+
+@pytest.mark.parametrize(("holdout", "sizes"), [(0, (6, 0)), (0.1, (4, 1)), (0.5, (2, 3))])
+def test_the_holdout_applies_to_a_bare_folder(tmp_path, holdout, sizes):
+    folder = walks(tmp_path, count=6, seconds=1)
+    (folder / "clips.csv").unlink()
+    data = load_data(tiny(folder, holdout=holdout), None, print)
+    assert (len(data.training), len(data.validation)) == sizes
+
+
+def test_a_run_folder_that_cannot_be_is_named(data, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(FmsamError, match="notes: cannot make a folder"):
+        train(tiny(data), tmp_path / "notes")
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_rank_without_torchrun_trains_alone(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "")
+    assert train(tiny(data, "epochs=0.2"), tmp_path / "run").status().state == "finished"
+
+
+def test_half_a_torchrun_launch_is_named(data, tmp_path, monkeypatch):
+    monkeypatch.delenv("RANK", raising=False)
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(FmsamError, match=r"WORLD_SIZE is 2.*torchrun"):
+        train(tiny(data), tmp_path / "run")
