@@ -36,7 +36,7 @@ class Threads:
                 self.restore()
         elif cores < _FAIR_SHARE * self._most and now >= self._retry_at:
             self._crowded_pace, self._retry_at = pace, now + _RETRY_SECONDS
-            torch.set_num_threads(max(1, int(cores)))
+            torch.set_num_threads(max(1, min(round(cores), self._most - 1)))
         self.start_sample()
 
     def restore(self) -> None:

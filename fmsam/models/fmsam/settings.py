@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from fmsam.errors import FmsamError
 from fmsam.models.network import Preset, Recipe
 
 
@@ -51,6 +52,14 @@ class FmsAmSettings:
     coarse_weight: float = 0.1  # of each coarser scale's pose loss, beside the finest
     horizon_decay: float = 1.0  # Frame t weighs t to the minus this.
     consolidation_window: int = 15
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, bool | str):
+                continue
+            optional = name.endswith(("_weight", "_slots", "blocks", "dropout", "_decay"))
+            if not (value > 0 or (optional and value == 0)):
+                raise FmsamError(f"{name} must be {'0 or more' if optional else 'more than 0'}")
 
 
 PRESETS = {
