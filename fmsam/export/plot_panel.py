@@ -43,6 +43,7 @@ class PlotPanel:
         self._span = span
         self._boxes = [axes.get_window_extent().extents.round().astype(int) for axes in rows]
         self._color = np.round(255 * np.array(rgba(theme.text)))
+        self._edge = np.round(255 * np.array(rgba(theme.background)))
         self._thickness = max(round(dpi / 80), 1)
 
     def at(self, moment: Moment) -> np.ndarray:
@@ -52,5 +53,8 @@ class PlotPanel:
         for left, bottom, right, top in self._boxes:
             for time, dash in ((moment.origin_time, 1), (moment.time, 2 * self._thickness + 1)):
                 x = round(np.interp(time, self._span, (left, right - self._thickness)))
-                pixels[height - top : height - bottom : dash, x : x + self._thickness] = self._color
+                rows = pixels[height - top : height - bottom : dash]
+                # The heat maps are dark in both themes, so a dark line needs a light edge.
+                rows[:, x - 1 : x + self._thickness + 1] = self._edge
+                rows[:, x : x + self._thickness] = self._color
         return pixels

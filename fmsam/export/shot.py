@@ -15,7 +15,7 @@ from fmsam.formats.readers import load_clip
 from fmsam.motion.clip import Clip
 from fmsam.motion.mapping import JointMapping
 from fmsam.rendering.camera import Camera
-from fmsam.rendering.layer import Layer, title_with_memory
+from fmsam.rendering.layer import Layer, memory_in_effect, title_with_memory
 from fmsam.rendering.playback import TIME_TOLERANCE, Moment, Playback, Timing
 from fmsam.rendering.stage import Stage
 from fmsam.rendering.style import ViewOptions, model_color
@@ -116,9 +116,12 @@ class Shot:
         return replace(self, playback=self.playback.at_origin(time, self.timing))
 
     def title(self, contender: Contender) -> str:
-        if not contender.forecaster.info.trained_slots:
+        info = contender.forecaster.info
+        if not info.trained_slots:
             return contender.title
-        return title_with_memory(contender.title, self.memory, contender.muted)
+        return title_with_memory(
+            contender.title, memory_in_effect(self.memory, info), contender.muted
+        )
 
     def forecast(
         self, contender: Contender, origins: np.ndarray, inspect: bool = False

@@ -10,6 +10,7 @@ from fmsam.rendering.style import Rgba, Theme, error_rgba, rgba
 
 _MARGIN = 16
 _LINE = 24
+_NARROW = 320  # A viewport under this width has a smaller legend.
 _CUE_WIDTH, _CUE_HEIGHT = 176, 34
 
 
@@ -61,17 +62,25 @@ class Labels:
 
     def legend(self, entries: list[Entry], left_px: int, top_px: int, width_px: int) -> None:
         """Names in a viewport's top left corner, with their values in a column beside them."""
-        left, middle = left_px / self._scale + _MARGIN, top_px / self._scale + _MARGIN + 8
-        room = width_px / self._scale - 2 * _MARGIN - 18
-        value_room = max(self._length(text, 14) for text in ["000 mm", *(e.value for e in entries)])
+        if not entries:
+            return
+        width = width_px / self._scale
+        size, margin = (12, 8) if width < _NARROW else (14, _MARGIN)
+        left, middle = left_px / self._scale + margin, top_px / self._scale + margin + 8
+        room = width - 2 * margin - 18
+        values = ["000 mm", *(entry.value for entry in entries)]
+        value_room = max(self._length(value, size) for value in values)
         title_room = max(room - value_room - 12, room / 2)
-        titles = [self._fitted(entry.title, 14, title_room, bold=True) for entry in entries]
-        column = max((self._length(title, 14, bold=True) for title in titles), default=0) + 12
+        titles = [self._fitted(entry.title, size, title_room, bold=True) for entry in entries]
+        column = max(self._length(title, size, bold=True) for title in titles) + 12
+        # In the sky's colour, this shows only where a figure passes behind the text.
+        veil = min(column + value_room, room) + 30, _LINE * len(entries)
+        self._plate(left - 6, middle - _LINE / 2, *veil, rgba(self._theme.background, 0.82), 6)
         for entry, title in zip(entries, titles, strict=True):
             self._dot(left, middle, entry.color)
-            self._text(left + 18, middle, title, 14, self._theme.text, bold=True)
-            value = self._fitted(entry.value, 14, room - column + 4)
-            self._text(left + 18 + column, middle, value, 14, self._theme.faint_text)
+            self._text(left + 18, middle, title, size, self._theme.text, bold=True)
+            value = self._fitted(entry.value, size, room - column + 4)
+            self._text(left + 18 + column, middle, value, size, self._theme.faint_text)
             middle += _LINE
 
     def observed_cue(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fmsam.forecasting.forecast import Forecast, MemoryMode, Muting
+from fmsam.forecasting.model import ModelInfo
 from fmsam.motion.clip import Clip
 from fmsam.motion.resampling import poses_at
 from fmsam.rendering.playback import TIME_TOLERANCE, Moment
@@ -65,6 +66,11 @@ class Layer:
             self.forecast.horizon_times,
             self.forecast.forecasts[index] if poses is None else poses,
         )
+
+
+def memory_in_effect(memory: MemoryMode, info: ModelInfo) -> MemoryMode:
+    """A model with no online slots stays frozen."""
+    return "frozen" if memory == "online" and not info.online_slots else memory
 
 
 def title_with_memory(title: str, memory: MemoryMode, muted: Muting) -> str:

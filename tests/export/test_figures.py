@@ -32,7 +32,7 @@ def test_names_stay_text_in_every_figure(shot, tmp_path, kind):
 def test_a_strip_states_each_horizon_and_error(shot, tmp_path):
     export_figure(shot, tmp_path / "a.svg", FigureSettings(horizons=(0.1, 0.8)))
     expected = {"100 ms", "800 ms", "40 mm", "320 mm", "10 mm", "80 mm", "Last observed"}
-    expected |= {f"{AWKWARD} (online)", "Other"}
+    expected |= {f"{AWKWARD} (frozen)", "Other"}
     assert expected <= set(svg_texts(tmp_path / "a.svg"))
 
 

@@ -8,6 +8,7 @@ from PIL import Image
 
 from fmsam import FmsamError, Shot, VideoSettings, export_video
 from fmsam.export.film import Film
+from fmsam.export.plot_panel import PlotPanel
 from fmsam.forecasting.forecast import Muting
 from fmsam.formats.clip_file import save_clip
 from fmsam.rendering.camera import Camera
@@ -167,3 +168,15 @@ def test_a_workspace_passes_on_its_memory_mode_and_muting(tmp_path):
     (layer,) = Shot.from_workspace(workspace, [model]).layers([Moment(1.5, 1.0)])
     assert model.asked == [(1, "frozen", muted)]
     assert (layer.title, layer.color) == ("Drift (frozen, muted)", MODEL_COLORS[1])
+
+
+def test_a_memory_with_no_online_slots_is_called_frozen():
+    shot = Shot.of(waving_clip(), [Drifting(memory=True)])
+    assert shot.title(shot.contenders[0]) == "Drift (frozen)"
+
+
+def test_the_cursor_shows_on_dark_heat_maps_in_the_light_theme():
+    shot = Shot.of(waving_clip(), [Drifting(memory=True)], view=ViewOptions(theme="light"))
+    panel = PlotPanel(shot, (0.5, 3.5), 350, 550, transparent=False)
+    change = panel.at(Moment(1, 1)).astype(int) - panel.at(Moment(3, 3))
+    assert (abs(change[..., :3]).max(axis=(1, 2)) > 120).mean() > 0.65

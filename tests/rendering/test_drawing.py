@@ -175,3 +175,15 @@ def test_a_still_point_fits_a_sliver_of_a_window(size):
     scene = build_scene(Stage(clip), layers, Moment(0, 0), Camera(), ViewOptions(), *size)
     assert len(scene.viewports) == 6
     assert np.isfinite(scene.projection.matrix).all()
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_a_figure_fades_behind_the_legend(canvas, theme):
+    clip = waving_clip()
+    layers = [layer_of(clip, ORANGE, title="A long name that reaches it")] * 6
+
+    def figure_behind_values(labels):
+        scene = scene_of(clip, layers, arrangement="overlay", theme=theme, labels=labels)
+        return len(places_of(ORANGE, canvas.render(scene)[20:150, 250:320]))
+
+    assert figure_behind_values(True) < figure_behind_values(False) / 10

@@ -10,7 +10,8 @@ from fmsam_viewer.widgets.basics import Label, button, column
 _KINDS = "Checkpoints and forecast files (*.safetensors *.npz);;All files (*)"
 _HINT = (
     "A -general model forecasts one second of any person's motion. A -cmu model is for the CMU "
-    "benchmark: 0.42 s, with the root held still. The others are references with no weights."
+    "benchmark: 0.42 s, with the root held still. The others are references with no weights. "
+    "The ga-min models are GA-MIN-style: our reading of a method with no public code."
 )
 
 

@@ -10,6 +10,7 @@ from fmsam.forecasting.forecast import NOTHING_MUTED, MemoryMode, Muting
 from fmsam.forecasting.loading import bundled_names
 from fmsam.forecasting.model import ModelInfo
 from fmsam.motion.clip import Clip
+from fmsam.rendering.layer import memory_in_effect
 from fmsam.rendering.style import MODEL_COLORS
 from fmsam.rendering.workspace import ModelEntry
 from fmsam_viewer.background.engine import Atlas
@@ -81,8 +82,7 @@ class Models(Observed):
     def variant(self, model: Contender) -> Variant:
         if not (model.info and model.has_memory):
             return "off", NOTHING_MUTED
-        cannot_write = self.memory == "online" and not model.info.online_slots
-        return "frozen" if cannot_write else self.memory, model.muted
+        return memory_in_effect(self.memory, model.info), model.muted
 
     def unmuted(self, model: Contender) -> Variant | None:
         """What a muted model is compared with."""
