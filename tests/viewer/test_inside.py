@@ -45,7 +45,7 @@ def test_the_memory_plots_hold_the_reads_writes_and_usage(app, inside):
     assert memory.heat.values["writes"][column].sum() == pytest.approx(inside.writes[ORIGIN].sum())
     usage = inside.reads.mean(axis=(0, 1))
     np.testing.assert_allclose(memory.usage.shares, 100 * usage[memory.usage.slots], atol=1e-3)
-    unused = (inside.reads.max(axis=(0, 1)) < 0.01).sum()
+    unused = ((inside.reads.max(axis=(0, 1)) < 0.01) & (usage < 0.5 / 80)).sum()
     assert f"{unused} of 80 unused" in memory.caption.text()
     assert len(np.unique(pixels(memory.plot.grab().toImage()).reshape(-1, 3), axis=0)) > 150
 
@@ -156,3 +156,8 @@ def test_a_model_with_no_memory_says_so(app):
     click(app.panel("Models").rows.of[app.models.all[1]])
     for title, part in (("Memory", "memory"), ("Slots", "memory"), ("Masks", "masks")):
         assert app.panel(title).message.startswith(f"Glide has no {part}")
+
+
+def test_models_with_one_truth_share_one_copy_of_it(app):
+    first, second = (model.forecasts for model in app.models.all)
+    assert first.reference is second.reference

@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fmsam.forecasting.forecast import Internals
 from fmsam.rendering.playback import Timing
+from fmsam_viewer.background.chunks import _trace
 from fmsam_viewer.background.engine import _by_similarity
 from fmsam_viewer.state.cursor import LONGEST_PAGE, MODES, Cursor
 from fmsam_viewer.state.errors import axis_top
-from fmsam_viewer.state.memory_map import ReadMap
+from fmsam_viewer.state.memory_map import ReadMap, Usage
 
 TIMES = st.floats(-10, 5000)
 MOVES = st.one_of(
@@ -60,3 +62,10 @@ def test_similar_slots_end_up_side_by_side():
     keys = np.eye(8)[kinds] + 0.05 * random.standard_normal((256, 8))
     order = _by_similarity(keys, np.arange(256))
     assert sorted(order) == list(range(256)) and np.count_nonzero(np.diff(kinds[order])) == 1
+
+
+def test_a_small_memory_that_reads_evenly_is_shown_whole_and_in_use():
+    reads, masks = np.full((2, 3, 128), 1 / 128), np.zeros((2, 3, 8))
+    trace = _trace(Internals(reads, reads[:, 0], masks, masks[0], masks, masks[:, 0]))
+    np.testing.assert_allclose(trace.weights.sum(axis=-1), 1)
+    assert not Usage(trace.usage / 2, trace.peaks, trace.written).unused.any()

@@ -10,6 +10,7 @@ from fmsam.rendering.layer import mean_error
 
 CHUNK = 64  # origins
 KEPT_SLOTS = 48  # of each read and write. Dense, they would take 80 kB an origin.
+_KEPT_WHOLE = 256  # A memory this small may read evenly, where the heaviest few would mislead.
 BANDS = (*HEADS, "writes")
 
 
@@ -57,7 +58,7 @@ class Chunk:
 
 def _trace(inside: Internals) -> MemoryTrace:
     dense = np.concatenate([inside.reads, inside.writes[:, None]], axis=1)
-    kept = min(KEPT_SLOTS, dense.shape[-1])
+    kept = dense.shape[-1] if dense.shape[-1] <= _KEPT_WHOLE else KEPT_SLOTS
     slots = np.argpartition(-dense, kept - 1, axis=-1)[..., :kept]
     order = np.argsort(-np.take_along_axis(dense, slots, -1), axis=-1, kind="stable")
     slots = np.take_along_axis(slots, order, -1)

@@ -21,7 +21,7 @@ class Opening:
     """What the window needs to know of a `ClipForecaster`."""
 
     info: ModelInfo
-    reference: Clip
+    reference: Clip | None  # None if the window has it already
     reference_digest: str  # Models that share a truth need only one copy of it.
     origin_times: np.ndarray
     horizon_times: np.ndarray
@@ -72,7 +72,7 @@ def release(key: int) -> None:
     _held.opened.pop(key, None)
 
 
-def open_clip(key: int) -> Opening | Refusal:
+def open_clip(key: int, known_digests: set[str]) -> Opening | Refusal:
     assert _held.clip
     try:
         opened = _held.opened[key] = _held.models[key].open(_held.clip, _held.mapping)
@@ -83,7 +83,7 @@ def open_clip(key: int) -> Opening | Refusal:
     digest.update(repr((truth.joint_names, truth.parents)).encode())
     return Opening(
         opened.info,
-        truth,
+        None if digest.hexdigest() in known_digests else truth,
         digest.hexdigest(),
         opened.origin_times,
         opened.horizon_times,

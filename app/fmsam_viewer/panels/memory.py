@@ -39,7 +39,9 @@ class MemoryPanel(InsidePanel):
         self.plot.pressed.connect(self._pick)
         self.plot.view.sigResized.connect(session.notify)
         self.caption = LineLabel(tone="faint")
-        self.caption.setToolTip(f"Unused: never given {UNUSED_BELOW:.0%} of a read in this plot")
+        self.caption.setToolTip(
+            f"Unused: never {UNUSED_BELOW:.0%} of a read here, and under half an even share in all"
+        )
         self.usage = UsagePlot(self.slot_name, session.show_slot)
         self.usage.view.sigResized.connect(session.notify)
         return column(

@@ -6,6 +6,7 @@ import numpy as np
 
 from fmsam.forecasting.forecast import NOTHING_MUTED, Forecast, MemoryMode, Muting
 from fmsam.forecasting.model import ClipForecaster
+from fmsam.motion.clip import Clip
 from fmsam.rendering.playback import TIME_TOLERANCE, Moment
 from fmsam_viewer.background.chunks import CHUNK, Chunk
 from fmsam_viewer.background.engine import Opening
@@ -20,9 +21,9 @@ KEPT_CHUNKS = 40  # of each variant, unless the plots show more
 class Forecasts(ClipForecaster):
     """Chunks under each memory mode and muting. It holds a bounded number, near the cursor."""
 
-    def __init__(self, opening: Opening) -> None:
+    def __init__(self, opening: Opening, reference: Clip) -> None:
         self.info = opening.info
-        self.reference = opening.reference
+        self.reference = reference
         self.origin_times = opening.origin_times
         self.horizon_times = opening.horizon_times
         self.observed_duration = opening.observed_duration

@@ -12,7 +12,7 @@ from fmsam_viewer.state.forecasts import Forecasts, Span, Variant
 SlotGroup = Literal["active", "all", "trained", "online", "busiest"]
 
 BUSIEST = 16
-UNUSED_BELOW = 0.01  # A slot that never gets this much of a read has not been used.
+UNUSED_BELOW = 0.01  # A slot counts as recalled from this much of a read.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,8 @@ class Usage:
 
     @property
     def unused(self) -> np.ndarray:
-        return self.peaks < UNUSED_BELOW
+        """Never read strongly, nor steadily: under half of an even share in all."""
+        return (self.peaks < UNUSED_BELOW) & (self.means < 0.5 / len(self.means))
 
 
 def slots_in(group: SlotGroup, trained_order: np.ndarray, usage: Usage) -> np.ndarray:

@@ -110,6 +110,8 @@ class Scheduler:
         return self._call(model, engine.load, (model.key, model.source), done)
 
     def _open(self, model: Contender) -> Call:
+        known = dict(self._references)  # held until the answer is here
+
         def done(answer: Opening | Refusal) -> None:
             if self._held_clip != self._clips.number:
                 return
@@ -117,12 +119,12 @@ class Scheduler:
                 self._give_up(model, answer.reason, answer.needs_mapping)
                 return
             self._opened.add(model.key)
-            model.forecasts = Forecasts(answer)
-            shared = self._references.setdefault(answer.reference_digest, answer.reference)
-            model.forecasts.reference = shared
+            truth = answer.reference or known[answer.reference_digest]
+            self._references[answer.reference_digest] = truth
+            model.forecasts = Forecasts(answer, truth)
             self._unplotted = True
 
-        return self._call(model, engine.open_clip, (model.key,), done)
+        return self._call(model, engine.open_clip, (model.key, set(known)), done)
 
     def _forecast(self, model: Contender, variant: Variant, number: int, on_screen: bool) -> Call:
         forecasts = model.forecasts

@@ -12,6 +12,7 @@ from fmsam_viewer.state.observed import Seen
 from fmsam_viewer.state.session import Session
 
 _SIDE, _TOP, _TRACK = 10, 7, 20  # pixels
+_FULL_READ = 0.1  # the least weight that fills the track, so faint reads stay faint
 _TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600)
 
 
@@ -136,7 +137,7 @@ class Timeline(QWidget):
             max(self._box(0, model.forecasts.horizon_times[0]).width(), 1.5),
         )
         for time, share in zip(
-            times[reads > 0], reads[reads > 0] / reads.max(initial=1e-9), strict=True
+            times[reads > 0], reads[reads > 0] / reads.max(initial=_FULL_READ), strict=True
         ):
             height = max(share * _TRACK, 1)
             painter.fillRect(QRectF(self.x_of(time), _TOP + _TRACK - height, width, height), color)

@@ -11,7 +11,16 @@ from fmsam_viewer.state.memory_map import recall_peaks
 from fmsam_viewer.state.models import Contender
 from fmsam_viewer.state.observed import Seen
 from fmsam_viewer.state.session import Session
-from fmsam_viewer.widgets.basics import Choice, LineLabel, aside, button, column, plain_tip, row
+from fmsam_viewer.widgets.basics import (
+    Choice,
+    Label,
+    LineLabel,
+    aside,
+    button,
+    column,
+    plain_tip,
+    row,
+)
 from fmsam_viewer.widgets.rows import cross
 
 _MODES = {"Online": "online", "Frozen": "frozen", "Off": "off"}
@@ -67,7 +76,9 @@ class SlotBar(QFrame):
         self.mute = button("Mute", self._toggle, "Forecast without this slot")
         closer = cross(partial(setattr, session.models, "slot", None), "Deselect")
         texts = column(self.name, self.facts, spacing=0)
-        self.setLayout(row((texts, 1), self.next, self.mute, closer, margin=4, spacing=4))
+        self.refusal = Label(tone="faint", wrap=True)
+        controls = row((texts, 1), self.next, self.mute, closer, spacing=4)
+        self.setLayout(column(controls, self.refusal, margin=4, spacing=0))
 
     def refresh(self, slot_name: Callable[[int], str]) -> None:
         session, models, model = self._session, self._session.models, _inspected(self._session)
@@ -82,9 +93,9 @@ class SlotBar(QFrame):
             self._peaks = recall_peaks(model.forecasts, variant, page, models.slot)
             times = ", ".join(f"{time:.1f}" for time in self._peaks)
             self.name.setText(slot_name(models.slot).capitalize())
-            self.facts.setText(
-                refusal or (f"recalled at {times} s" if times else "not recalled here")
-            )
+            self.facts.setText(f"recalled at {times} s" if times else "not recalled here")
+            self.refusal.setText(refusal)
+            self.refusal.setVisible(bool(refusal))
             self.facts.setToolTip(plain_tip(self.facts.text()))
             self.next.setEnabled(len(self._peaks) > 0)
             self.mute.setText("Unmute" if models.slot in model.muted.slots else "Mute")
