@@ -13,7 +13,6 @@ from fmsam.models.mirror import Mirror
 from fmsam.models.network import Batch, Recipe
 from fmsam.motion.resampling import FRAME_TOLERANCE
 from fmsam.training.data import Take
-from fmsam.training.jitter import jittered
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,10 @@ class Windows:
         self.mirror = Mirror(layout.mirror).to(device) if layout.mirror else None
 
         # A clip at a higher rate has more origins, but no more motion.
-        weights = (
-            1 / self.steps.clamp(min=1).double() if recipe.augment else self.steps.double() ** 0
+        origins_per_frame = (
+            self.steps.clamp(min=1) if recipe.augment else torch.ones_like(self.steps)
         )
+        weights = 1 / origins_per_frame.double()
         self.per_epoch = round(float(weights.sum()))
         if recipe.balance_actions:
             sizes = torch.bincount(self.actions + 1, weights)
@@ -100,8 +100,6 @@ class Windows:
             windows = self.task.vary(windows)
         frame = self.task.frame_of(windows[:, : layout.observed]).plain
         windows = frame.to_local(windows)
-        if varied and not layout.pelvis:
-            windows = jittered(windows)
         end = layout.observed + layout.horizon
         batch = Batch(
             observed=windows[:, : layout.observed],

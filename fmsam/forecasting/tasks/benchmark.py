@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from torch import Tensor
 
+from fmsam.forecasting.tasks.jitter import jittered
 from fmsam.forecasting.tasks.task import Task
 from fmsam.forecasting.tasks.track import Track
 from fmsam.models.network import Layout
@@ -45,6 +47,9 @@ class BenchmarkTask(Task):
 
     def settled_mapping(self, clip: Clip, mapping: JointMapping | None) -> JointMapping | None:
         return None if benchmark_rig(self.name).is_rig_of(clip) else settled(clip, mapping)
+
+    def vary(self, windows: Tensor) -> Tensor:
+        return jittered(windows)
 
     def restore(self, track: Track, origins: np.ndarray, futures: np.ndarray) -> np.ndarray:
         """These models know nothing of the root, so it goes on at its last ground velocity."""
