@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,7 +47,8 @@ def evaluate(
     if not models:
         raise FmsamError("there is no model to evaluate")
     recordings, split = selection.recordings_in(Path(data), split)
-    reading = Reading(read, mapping)
+    # The first clip may be read to choose the task, before it is read to be scored.
+    reading = Reading(lru_cache(maxsize=1)(read), mapping)
     loaded = [selection.loaded(model, device) for model in models]
     selection.check_forecast_files(loaded, recordings)
     shared = selection.shared_task(loaded, task, recordings, reading)

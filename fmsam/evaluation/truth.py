@@ -18,6 +18,7 @@ from fmsam.motion.rigs.pinning import pinned
 
 if TYPE_CHECKING:
     from fmsam.forecasting.tasks.task import Task
+    from fmsam.forecasting.tasks.track import Track
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,15 @@ class Truth:
     recording: Recording
     clip: Clip  # what models are given
     mapping: JointMapping | None
-    reference: Clip  # what they are compared with
+    track: "Track"  # held, so that the models share it instead of making their own
     joints: list[int]  # the scored ones of `reference`
     origin_times: np.ndarray
     customary: bool = True  # whether the origins are the protocol's, and not a forecast file's
+
+    @property
+    def reference(self) -> Clip:
+        """What forecasts are compared with."""
+        return self.track.reference
 
     @property
     def joint_names(self) -> list[str]:
@@ -64,10 +70,12 @@ def truths_of(
     takes: list[Recording], task: "Task", protocol: Protocol, reading: Reading
 ) -> list[Truth]:
     """`takes` is one recording, or those between which a random draw alternates."""
+    from fmsam.forecasting.forecaster import shared_track
+
     clips, mapping = [reading.load(take.path) for take in takes], reading.mapping
     if protocol.is_benchmark:
         clips, mapping = [pinned(clip, task.name, mapping) for clip in clips], None
-    tracks = [task.track(clip, mapping) for clip in clips]
+    tracks = [shared_track(task, clip, mapping) for clip in clips]
     origins = [track.origins for track in tracks]
     if protocol.is_benchmark:
         lengths = [len(frames) + task.layout.observed - 1 for frames in origins]
@@ -81,7 +89,7 @@ def truths_of(
             take,
             clip,
             mapping,
-            track.reference,
+            track,
             list(range(len(track.reference.joint_names)))[task.scored_joints],
             frames / clip.fps,
         )

@@ -49,7 +49,7 @@ class Forecaster(Model):
         )
 
     def open(self, clip: Clip, mapping: JointMapping | None = None) -> TrackForecaster:
-        track = _shared_track(self.task, clip, mapping)
+        track = shared_track(self.task, clip, mapping)
         if not len(track.origins):
             needed = (self.task.layout.observed - 1) / self.task.layout.fps
             raise FmsamError(
@@ -92,7 +92,7 @@ class Reference(Model):
         return Forecaster(checkpoint, torch.device("cpu"), name).open(clip, mapping)
 
 
-def _shared_track(task: Task, clip: Clip, mapping: JointMapping | None) -> Track:
+def shared_track(task: Task, clip: Clip, mapping: JointMapping | None) -> Track:
     key = (ref(clip), replace(task, layout=replace(task.layout, actions=1)), repr(mapping))
     track = _TRACKS.get(key)
     if track is None:
