@@ -12,10 +12,10 @@ from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
 from fmsam.formats.demo import demo_clip_path
+from fmsam_viewer.export_context import surface_format
 from fmsam_viewer.look.icons import application_icon
 from fmsam_viewer.preferences import Preferences
 from fmsam_viewer.screenshot import take_screenshot
-from fmsam_viewer.widgets.stage_view import surface_format
 from fmsam_viewer.window import Window
 
 _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")

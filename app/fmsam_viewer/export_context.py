@@ -8,13 +8,18 @@ from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QS
 from fmsam.errors import FmsamError
 
 
+def surface_format() -> QSurfaceFormat:
+    wanted = QSurfaceFormat()
+    wanted.setVersion(3, 3)
+    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    return wanted
+
+
 @contextmanager
 def current_context() -> Iterator[None]:
     """Found by `fmsam` through an entry point. Call it on the main thread."""
     application = QGuiApplication.instance() or QGuiApplication([])
-    wanted = QSurfaceFormat()
-    wanted.setVersion(3, 3)
-    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    wanted = surface_format()
     surface, context = QOffscreenSurface(), QOpenGLContext()
     surface.setFormat(wanted)
     surface.create()

@@ -39,12 +39,13 @@ def convert(
     ] = False,
 ) -> None:
     """Save a motion file as a clip file: metres, Y up, every frame and joint."""
-    from fmsam.formats.clip_file import is_saved_clip, save_clip
+    from fmsam.formats.archives import holds_other_data
+    from fmsam.formats.clip_file import save_clip
     from fmsam.formats.readers import load_clip
 
     loaded = load_clip(clip, unit=unit, up=up, fps=rate, t_pose=t_pose, repair=repair)
-    holds_data = out.is_file() and out.stat().st_size > 0
-    if holds_data and not overwrite and (out.samefile(clip) or not is_saved_clip(out)):
+    is_source = out.is_file() and out.samefile(clip)
+    if not overwrite and (is_source or holds_other_data(out, "format_version", "positions")):
         raise FmsamError(f"{out}: it exists already; add --overwrite to replace it")
     save_clip(loaded, out)
     _describe(loaded)

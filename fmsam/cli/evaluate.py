@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fmsam.cli.options import Rate, Unit, Up
+from fmsam.cli.options import Device, Rate, Unit, Up
 from fmsam.errors import FmsamError
 
 
@@ -61,7 +61,7 @@ def evaluate(
     unit: Unit = None,
     up: Up = None,
     rate: Rate = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: Device = "auto",
 ) -> None:
     """Score models on the same windows, and compare them."""
     from rich.console import Console

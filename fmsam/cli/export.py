@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from fmsam.cli.options import Rate, TPose, Unit, Up
+from fmsam.cli.options import Device, Rate, TPose, Unit, Up
 
 export = Typer(
     help="Write a video, a figure or an ONNX graph.", no_args_is_help=True, rich_markup_mode=None
@@ -39,7 +39,6 @@ Transparent = Annotated[bool | None, Option(help="Leave the background out.")]
 Memory = Annotated[str | None, Option(help="online (the default), frozen or off.")]
 Mapping = Annotated[Path | None, Option(help="A saved joint mapping.")]
 Repair = Annotated[bool | None, Option(help="Repair a damaged file (the default), or refuse it.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 
 
 @export.command()

@@ -1,6 +1,6 @@
-"""Options that say how to read a clip, for every command that takes one.
+"""Options that several commands share.
 
-Each is the keyword of `load_clip` with the same name, but for `--rate`, which is `fps`.
+Those for reading a clip are keywords of `load_clip`, where `--rate` is called `fps`.
 """
 
 from pathlib import Path
@@ -26,3 +26,4 @@ Repair = Annotated[
         help="Without repair, values are taken as stored, and a damaged file is refused.",
     ),
 ]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from fmsam.cli.options import ClipPath, Rate, Repair, TPose, Unit, Up
+from fmsam.cli.options import ClipPath, Device, Rate, Repair, TPose, Unit, Up
 from fmsam.errors import FmsamError
 
 
@@ -17,7 +17,7 @@ def predict(
     out: Annotated[Path, Option(help="The forecast to write: .npz, .csv or .trc.")],
     memory: Literal["online", "frozen", "off"] = "online",
     mapping: Annotated[Path | None, Option(help="A joint mapping file.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: Device = "auto",
     unit: Unit = None,
     up: Up = None,
     rate: Rate = None,
@@ -30,13 +30,14 @@ def predict(
     """Forecast from every model frame of a clip that has enough history."""
     from fmsam.forecasting.forecast_file import check_forecast_suffix, save_forecast
     from fmsam.forecasting.loading import load_model
+    from fmsam.formats.archives import holds_other_data
     from fmsam.formats.readers import load_clip
     from fmsam.motion.mapping import JointMapping
 
     check_forecast_suffix(out)
     if not out.parent.is_dir():
         raise FmsamError(f"{out}: its folder does not exist")
-    if not overwrite and _holds_other_data(out):
+    if not overwrite and holds_other_data(out, "forecasts"):
         raise FmsamError(f"{out}: it exists already; add --overwrite to replace it")
     loaded = load_clip(clip, unit=unit, up=up, fps=rate, t_pose=t_pose, repair=repair)
     joints = JointMapping.load(mapping) if mapping else None
@@ -46,17 +47,6 @@ def predict(
     mode = f", {memory} memory" if forecaster.info.trained_slots else ""
     count, reach = len(forecast.origin_times), forecast.horizon_times[-1]
     typer.echo(f"{count} forecasts of {reach:.2f} s by {forecaster.info.title}{mode}: {out}")
-
-
-def _holds_other_data(path: Path) -> bool:
-    from zipfile import ZipFile, is_zipfile
-
-    if not path.is_file() or path.stat().st_size == 0:
-        return False
-    if not is_zipfile(path):
-        return True
-    with ZipFile(path) as archive:
-        return "forecasts.npy" not in archive.namelist()
 
 
 def models(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:

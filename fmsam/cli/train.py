@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from fmsam.cli.options import Device
 from fmsam.errors import FmsamError
 from fmsam.training.settings import TrainSettings
 
@@ -27,7 +28,7 @@ def train(
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="The schedule shrinks to fit.")
     ] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")] = TrainSettings.device,
+    device: Device = TrainSettings.device,
     holdout: Annotated[
         float, Option(help="The share of recordings to validate on, if the folder names none.")
     ] = TrainSettings.holdout,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -33,15 +32,6 @@ def save_clip(clip: Clip, path: Path | str, *, compress: bool = False) -> None:
         synthetic=clip.synthetic,
         **rotations,
     )
-
-
-def is_saved_clip(path: Path) -> bool:
-    """Whether `save_clip` wrote this file."""
-    try:
-        with ZipFile(path) as archive:
-            return {"format_version.npy", "positions.npy"} <= set(archive.namelist())
-    except BadZipFile:
-        return False
 
 
 def from_clip_arrays(arrays: Mapping[str, np.ndarray]) -> RawMotion:

@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -21,6 +20,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fmsam.forecasting.forecast import Forecast
+from fmsam.formats.demo import demo_clip_path
+from fmsam.formats.readers import load_clip
 from fmsam.motion.clip import Clip
 from fmsam.rendering.camera import Camera
 from fmsam.rendering.canvas import open_canvas
@@ -44,7 +45,7 @@ def rows() -> Iterator[Row]:
     from fmsam.export.shot import Shot
 
     yield from raw_rows()
-    clip = _demo_clip()
+    clip = load_clip(demo_clip_path())
     shot = Shot.of(clip, ["fmsam-general"])
     with TemporaryDirectory() as folder:
         yield from _video_rows(shot, Path(folder))
@@ -54,7 +55,7 @@ def rows() -> Iterator[Row]:
 
 
 def raw_rows() -> Iterator[Row]:
-    stage = Stage(_demo_clip())
+    stage = Stage(load_clip(demo_clip_path()))
     for size, models in (((WIDTH, HEIGHT), 1), ((1600, 900), 4), ((3840, 2160), 6)):
         yield _raw_row(stage, size, models)
 
@@ -156,13 +157,6 @@ def _pose_pairs(clip: Clip, count: int) -> np.ndarray:
 def _rate(work: Callable[[], int]) -> float:
     start = time.perf_counter()
     return work() / (time.perf_counter() - start)
-
-
-def _demo_clip() -> Clip:
-    # Not through the readers, which need SciPy.
-    with np.load(str(files("fmsam_assets") / "demo.npz")) as stored:
-        names, parents = stored["joint_names"].tolist(), stored["parents"].tolist()
-        return Clip(stored["positions"], float(stored["fps"]), tuple(names), tuple(parents))
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 import numpy as np
 from PySide6.QtWidgets import QLayout
 
+from fmsam.evaluation.results import known_mean
 from fmsam_viewer.panels.panel import ForecastPanel
 from fmsam_viewer.plots.plot import Line, Plot, values_at
-from fmsam_viewer.state.errors import axis_top, by_horizon, known_mean
+from fmsam_viewer.state.errors import axis_top, by_horizon
 from fmsam_viewer.widgets.basics import LineLabel, column
 
 _USUAL_SHARE = 0.9

@@ -67,13 +67,10 @@ class MasksPanel(InsidePanel):
         if values is None:
             values = np.full((1, len(FACTORS), 1), np.nan)
         bands = {name: values[:, number] for number, name in enumerate(FACTORS)}
-        actions = self._gather(origins, lambda inside: inside.actions)
-        if (
-            part == "Activation"
-            and actions is not None
-            and len(self.source[0].info.action_names) > 1
-        ):
-            bands[_ACTION] = actions  # Probabilities share the activations' scale.
+        if part == "Activation" and len(self.source[0].info.action_names) > 1:
+            actions = self._gather(origins, lambda inside: inside.actions)
+            if actions is not None:
+                bands[_ACTION] = actions  # Probabilities share the activations' scale.
         self.heat.show_bands(bands, self.session.cursor.page, _SCALES[part])
         self.plot.name_rows(list(bands))
         self.key.show_scale(_SCALES[part], self.colors)

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QLayout
 
+from fmsam.evaluation.results import known_mean
 from fmsam.rendering.labels import millimetres
 from fmsam_viewer.panels.panel import ForecastPanel
-from fmsam_viewer.state.errors import along_page, known_mean
+from fmsam_viewer.state.errors import along_page
 from fmsam_viewer.state.models import Contender, Models
 from fmsam_viewer.widgets.basics import (
     Label,

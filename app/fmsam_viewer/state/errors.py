@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fmsam.evaluation.results import known_mean
 from fmsam.rendering.playback import TIME_TOLERANCE
 from fmsam_viewer.state.forecasts import Forecasts, Variant
 from fmsam_viewer.state.session import Session
@@ -43,12 +44,6 @@ def by_joint(
     if errors is None:
         return np.full((len(origins), len(forecasts.reference.joint_names)), np.nan)
     return 1000 * known_mean(errors[:, scored_steps(session, forecasts)].swapaxes(0, 1))
-
-
-def known_mean(values: np.ndarray) -> np.ndarray:
-    """The mean over the first axis of what is not NaN."""
-    counts = np.isfinite(values).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
 
 
 def axis_top(errors: list[np.ndarray], share: float = 0.995) -> float:

@@ -1,7 +1,7 @@
 """The 3D view: it hosts the library's renderer, and turns the mouse into camera moves."""
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QOpenGLContext, QSurfaceFormat, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QOpenGLContext, QWheelEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 
 from fmsam.errors import FmsamError
@@ -10,13 +10,6 @@ from fmsam.rendering.scene import Scene, build_scene
 from fmsam_viewer.state.session import Session
 
 _CLICK_SLACK = 4  # pixels that a click may slip before it is a drag
-
-
-def surface_format() -> QSurfaceFormat:
-    wanted = QSurfaceFormat()
-    wanted.setVersion(3, 3)
-    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
-    return wanted
 
 
 def opengl_works() -> bool:

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from fmsam.models.fmsam.settings import FmsAmSettings
 
-SUBJECT, TASK, AUXILIARY = range(3)
+SUBJECT, TASK = 0, 1  # The third factor, auxiliary, has no head.
 
 
 class Masks(nn.Module):
