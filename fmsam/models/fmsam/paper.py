@@ -76,7 +76,7 @@ class PaperMemory(WrittenSlots):
             [ask(z * mask) for ask, mask in zip(self.queries, masks, strict=True)]
         )
         asked = functional.normalize((queries * masks).flatten(2), dim=-1)
-        likeness = asked @ functional.normalize(slots, dim=-1).T
+        likeness = asked @ slots.T / math.sqrt(slots.shape[1])  # a cosine, as slots are `_sized`
         return (self.log_sharpness.exp() * likeness).softmax(dim=-1)
 
     def write_weights(self, z: Tensor) -> Tensor:
@@ -96,8 +96,9 @@ class PaperMemory(WrittenSlots):
 
 def overlap_loss(slots: Tensor) -> Tensor:
     """Equation 18, squared: two opposite clumps of slots have a mean cosine of zero."""
-    unit, count = functional.normalize(slots, dim=-1), len(slots)
-    return ((unit @ unit.T).float().square().sum() - count) / max(count * (count - 1), 1)
+    products, count = (slots @ slots.T).float(), len(slots)
+    squared_cosines = products.square() / torch.outer(*[products.diagonal()] * 2)
+    return (squared_cosines.sum() - count) / max(count * (count - 1), 1)
 
 
 def _reads(slots: Tensor, weights: Tensor, masks: Tensor) -> Tensor:
@@ -106,7 +107,8 @@ def _reads(slots: Tensor, weights: Tensor, masks: Tensor) -> Tensor:
 
 def _sized(rows: Tensor) -> Tensor:
     """With the size of z. A mean of unlike vectors is shorter than they are, and would fade."""
-    return functional.rms_norm(rows, rows.shape[-1:])
+    lengths = torch.linalg.vector_norm(rows, dim=-1, keepdim=True).clamp(min=1e-6)
+    return rows * (math.sqrt(rows.shape[-1]) / lengths)  # `rms_norm` trains far slower on a CPU.
 
 
 @dataclass(frozen=True)
