@@ -23,7 +23,7 @@ RUNS = Path("runs/bundled")
 
 _BASELINE = ("batch_size=128", "epochs=40")
 CHANGES = {
-    "fmsam-cmu": (),
+    "fmsam-cmu": ("optimiser=soap", "learning_rate=3e-3", "epochs=36"),
     "fmsam-general": ("epochs=8",),
     "ga-min-cmu": _BASELINE,
     "ga-min-general": (

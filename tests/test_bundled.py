@@ -46,7 +46,8 @@ def test_each_beats_holding_the_pose_on_the_demo(name):
 def test_fmsam_beats_the_best_published_figure_at_every_horizon(cmu_benchmark):
     results = evaluate(cmu_benchmark, ["fmsam-cmu"])
     assert (results.by_horizon() <= [7.15, 13.19, 27.03, 34.70, 50.19, 76.69]).all()
-    assert results.mean() <= 34
+    assert results.mean() <= 31
+    assert evaluate(cmu_benchmark, ["fmsam-cmu"], memory="online").mean() <= 30
 
 
 @pytest.mark.parametrize("name", CHANGES)

@@ -33,6 +33,11 @@ _VARIANTS = {
     ("fmsam", "paper"): "fmsam.models.fmsam.paper:PaperFmsAm",
     ("fmsam", "as-published"): "fmsam.models.fmsam.version_1:AsPublishedFmsAm",
 }
+# For each variant, the values that a checkpoint from before a setting existed was trained with.
+_IF_NOT_STORED: dict[str | None, dict[str, float]] = {
+    None: {"speed_power": 0.0},
+    "general": {"radius_steepness": 0.0, "sample_blend": 0.0},
+}
 
 # These have no weights, and serve any task as they are.
 TRIVIAL_BASELINES = ("zero-velocity", "constant-velocity", "glide")
@@ -57,7 +62,7 @@ def upgraded(header: dict[str, Any]) -> dict[str, Any]:
         return header
     settings = dict(header["settings"])
     variant = "as-published" if settings.pop("as_published", False) else header.get("variant")
-    return header | {"variant": variant, "settings": settings}
+    return header | {"variant": variant, "settings": _IF_NOT_STORED.get(variant, {}) | settings}
 
 
 def network_class(name: str, variant: str | None = None) -> "type[Network]":

@@ -7,6 +7,8 @@ from fmsam.models.layers import dct_matrix, full_precision, to_nodes, to_poses
 from fmsam.models.network import Batch, Layout
 
 MILLIMETRE = 1e-3
+_SPEED_FRAMES = 3
+_RESTING_SHARE = 0.07  # of the typical speed, which is added so that no unit is zero
 
 
 def window_length(layout: Layout) -> int:
@@ -64,10 +66,10 @@ class MotionCodec(nn.Module):
     speed: Tensor
     basis: Tensor
 
-    def __init__(self, layout: Layout, coefficients: int) -> None:
+    def __init__(self, layout: Layout, coefficients: int, more_inputs: int = 0) -> None:
         super().__init__()
         nodes = 3 * layout.joints
-        self.inputs = layout.observed
+        self.inputs = layout.observed + more_inputs
         self.outputs = min(coefficients, layout.horizon)
         self.register_buffer("mean", torch.zeros(nodes, 1, self.inputs))
         self.register_buffer("spread", torch.ones(nodes, 1, self.inputs))
@@ -97,8 +99,42 @@ class MotionCodec(nn.Module):
         with full_precision(observed):
             return observed[:, -1:] + to_poses(coefficients.float() * self.speed @ self.basis)
 
-    @staticmethod
-    def _differences(observed: Tensor) -> Tensor:
+    def _differences(self, observed: Tensor) -> Tensor:
         poses = to_nodes(observed)
         velocities = poses.diff()
         return torch.cat([poses[..., -1:], velocities[..., -1:], velocities.diff()], dim=-1)
+
+
+class RelativeMotionCodec(MotionCodec):
+    """The same, with motion in units of the body's own speed to some power.
+
+    What is learnt from a brisk gesture then serves for a slow one. The unit is one more input.
+    """
+
+    typical_speed: Tensor
+
+    def __init__(self, layout: Layout, coefficients: int, power: float) -> None:
+        super().__init__(layout, coefficients, more_inputs=1)
+        self.power = power
+        self.register_buffer("typical_speed", torch.ones(()))
+
+    def calibrate(self, sample: Batch) -> None:
+        self.typical_speed.copy_(_speeds(sample.observed).mean().clamp(min=1e-6))
+        super().calibrate(sample)
+
+    def decode(self, coefficients: Tensor, observed: Tensor) -> Tensor:
+        return super().decode(coefficients.float() * self._units(observed), observed)
+
+    def _differences(self, observed: Tensor) -> Tensor:
+        differences, units = super()._differences(observed), self._units(observed)
+        pose, motion = differences[..., :1], differences[..., 1:]
+        return torch.cat([pose, motion / units, units.log().expand_as(pose)], dim=-1)
+
+    def _units(self, observed: Tensor) -> Tensor:
+        return (_speeds(observed)[:, None] / self.typical_speed + _RESTING_SHARE) ** self.power
+
+
+def _speeds(observed: Tensor) -> Tensor:
+    """How far each window's joints went in its last few frames, on average."""
+    moves = observed[:, -1] - observed[:, -min(1 + _SPEED_FRAMES, observed.shape[1])]
+    return torch.linalg.vector_norm(moves, dim=-1).mean(-1)

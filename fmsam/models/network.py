@@ -64,6 +64,9 @@ class Recipe:
     mixed_precision: bool = True  # bfloat16 products, where the device has them
     balance_actions: bool = True  # draw actions by the square root of their size
     augment: bool = True  # windows at any phase, mirrored, and varied as the task sees fit
+    # Besides that, half of the windows are up to exp(this) times faster or slower,
+    retiming: float = 0.0
+    reversed_share: float = 0.0  # and this share runs backwards.
     subject_power: float = 1.0  # draw each subject by their length to this power
     stretch: int = 1  # windows that are drawn in a row, so that later ones can recall earlier ones
 
@@ -114,4 +117,4 @@ def mean_distance(predicted: Tensor, true: Tensor, weights: Tensor) -> Tensor:
     """Mean joint distance of (batch, frames, joints, 3) poses, weighted by (batch, frames)."""
     # On the CPU the norm is ten times slower unless its axis is the innermost.
     distances = torch.linalg.vector_norm((predicted.float() - true).contiguous(), dim=-1).mean(-1)
-    return (distances * weights).sum() / weights.sum()
+    return (distances * weights).sum() / weights.sum().clamp(min=1e-6)

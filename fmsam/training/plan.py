@@ -134,6 +134,8 @@ def _check_ranges(recipe: Recipe) -> None:
         "epochs must be above 0": recipe.epochs > 0,
         "learning_rate must be above 0": recipe.learning_rate > 0,
         "weight_decay must be 0 or more": recipe.weight_decay >= 0,
+        "retiming must be 0 to 1": 0 <= recipe.retiming <= 1,
+        "reversed_share must be 0 to 1": 0 <= recipe.reversed_share <= 1,
         "decay must be two numbers above 0, or null": all(n > 0 for n in recipe.decay or ()),
         "clip_norm must be above 0, or null": recipe.clip_norm is None or recipe.clip_norm > 0,
     }

@@ -177,7 +177,7 @@ class Windows:
         steps, device = self.steps[self.owners[origins], None], origins.device
         ticks = torch.arange(self.length + (stretch - 1) * STRETCH_STRIDE, device=device)
         shown = (ticks - (self.task.layout.observed - 1)).to(steps).expand(len(origins), -1)
-        shown = self.task.playback(shown) if varied else shown
+        shown = self.task.playback(shown) * self._paces(len(origins)) if varied else shown
         offsets = shown * steps
         frames = origins[:, None] + offsets
         jumped = torch.zeros_like(frames, dtype=torch.bool)
@@ -190,6 +190,12 @@ class Windows:
                 jumped, other + offsets - (0.45 * len(ticks) * steps).round(), frames
             )
         return frames, jumped, (shown % 1 != 0).any(dim=1, keepdim=True)
+
+    def _paces(self, count: int) -> Tensor:
+        """(stretches, 1): how fast each is played, and below zero if backwards."""
+        retimed, by, backwards = torch.rand(3, count, 1, device=self.poses.device)
+        paces = (self.recipe.retiming * (2 * by - 1) * (retimed < 0.5)).exp()
+        return torch.where(backwards < self.recipe.reversed_share, -paces, paces)
 
     def _ages(self, origins: Tensor, spans: Tensor, subjects: Tensor) -> Tensor:
         """Which of its stretch's windows each one may read. None shows it its own future."""

@@ -51,6 +51,20 @@ def test_windows_run_at_the_tasks_rate_and_never_cross_a_gap_or_a_clip(fps, fram
     assert batch.known[:, 0].all() and batch.future.isfinite().all()
 
 
+def test_windows_are_retimed_and_reversed_as_a_whole(monkeypatch):
+    monkeypatch.setattr(type(TASK), "vary", lambda self, stretches: stretches)
+    torch.manual_seed(0)
+    ramps = ramp(900, 120), ramp(900, 120, 1000)
+    batch = windows_of(*ramps, retiming=0.2, reversed_share=0.25).draw(2000)
+    steps = torch.cat([batch.observed, batch.future], dim=1)[:, :, 3, 1].diff()
+    paces, known = steps[:, 0], torch.cat([batch.known[:, :1].expand(-1, 9), batch.known], dim=1)
+    assert ((steps - paces[:, None]) * known).abs().max() < 1e-3
+    paces = paces[batch.known[:, 0] > 0]
+    assert float((paces < 0).float().mean()) == pytest.approx(0.25, abs=0.04)
+    assert float((paces.abs().log().abs() < 1e-3).float().mean()) == pytest.approx(0.5, abs=0.04)
+    assert float(paces.abs().log().abs().max()) == pytest.approx(0.2, abs=0.005)
+
+
 def stretches(*ramps, **options):
     """Each window's clock at its origin (stretches, windows), and the batch."""
     torch.manual_seed(0)

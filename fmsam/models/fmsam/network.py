@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from fmsam.errors import FmsamError
-from fmsam.models.codecs import MotionCodec
+from fmsam.models.codecs import MotionCodec, RelativeMotionCodec
 from fmsam.models.fmsam.activations import Pass
 from fmsam.models.fmsam.backbone import Decoder, Encoder, FlatStream, GatedLayers, Layers
 from fmsam.models.fmsam.candidates import Candidates
@@ -238,7 +238,10 @@ class FmsAm(MemoryNetwork):
         return 1000 * self.scales.error(forecasts, batch)
 
     def _codec(self, layout: Layout) -> MotionCodec | PublishedCodec:
-        return MotionCodec(layout, self.settings.coefficients)
+        coefficients, power = self.settings.coefficients, self.settings.speed_power
+        if power:
+            return RelativeMotionCodec(layout, coefficients, power)
+        return MotionCodec(layout, coefficients)
 
     def _decoded(self, bottleneck: Tensor, skips: list[Tensor]) -> list[Tensor]:
         return self.decoder(bottleneck, skips)

@@ -8,7 +8,7 @@ from fmsam.models.network import Preset, Recipe
 
 MaskKind = Literal["dynamic", "fixed", "predicted", "none"]
 
-_MAY_BE_ZERO = ("_weight", "_slots", "blocks", "dropout", "_decay", "_steepness", "_blend")
+_MAY_BE_ZERO = ("weight", "slots", "blocks", "dropout", "decay", "steepness", "blend", "power")
 
 
 class _Checked:
@@ -42,9 +42,9 @@ class GeneralSettings(_Checked):
     hypotheses: int = 24  # distinct futures, from which samples are drawn
     # New people are less predictable than those that were trained on. These act in forecasts only.
     spread: float = 1.3  # of the samples about the forecast
-    sample_blend: float = 0.0  # of a random mix of all hypotheses in each sample
+    sample_blend: float = 0.15  # of a random mix of all hypotheses in each sample
     radius_scale: float = 1.15  # at one second
-    radius_steepness: float = 0.0  # That scale goes with the horizon to this power,
+    radius_steepness: float = 0.06  # That scale goes with the horizon to this power,
     radius_growth: float = 0.4  # and with the recording's surprise to this.
     # A forecast has far more slots to choose from than a training window, so it can be choosier.
     # Logits, in forecasts only: for the log of the sharpness, for earlier takes, against no recall.
@@ -74,8 +74,7 @@ GENERAL_PRESETS = {
             balance_actions=False,
             subject_power=0.6,
             stretch=48,
-        ),
-        {"radius_steepness": 0.06, "sample_blend": 0.15},  # A checkpoint without these has 0.
+        )
     )
 }
 
@@ -87,6 +86,7 @@ class FmsAmSettings(_Checked):
     blocks: int = 1  # per scale, on the way down and again on the way up
     dropout: float = 0.25
     coefficients: int = 20  # of the future velocities
+    speed_power: float = 0.6  # Motion goes in and comes out divided by the body's speed to this.
 
     # A residual MLP over the whole body, beside the graph stream; 0 blocks for none
     flat_blocks: int = 4
@@ -160,7 +160,15 @@ PAPER_RECIPE = Recipe(
 
 PRESETS = {
     "default": Preset(
-        Recipe(batch_size=192, epochs=30, learning_rate=6e-3, weight_decay=0.2, clip_norm=10.0)
+        Recipe(
+            batch_size=192,
+            epochs=30,
+            learning_rate=6e-3,
+            weight_decay=0.2,
+            clip_norm=10.0,
+            retiming=0.2,
+            reversed_share=0.15,
+        )
     ),
     # For a minute or less on a CPU: over four times as many steps, and no time to overfit.
     "short": Preset(
