@@ -97,7 +97,8 @@ class PaperMemory(WrittenSlots):
 def overlap_loss(slots: Tensor) -> Tensor:
     """Equation 18, squared: two opposite clumps of slots have a mean cosine of zero."""
     products, count = (slots @ slots.T).float(), len(slots)
-    squared_cosines = products.square() / torch.outer(*[products.diagonal()] * 2)
+    squared_lengths = products.diagonal()
+    squared_cosines = products.square() / torch.outer(squared_lengths, squared_lengths)
     return (squared_cosines.sum() - count) / max(count * (count - 1), 1)
 
 
